@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, path::Path};
 
-pub use genotypes::FileError as Error;
+pub use runtime::FileError as Error;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -3,7 +3,7 @@
 use crate::{Call, Class, Counts, Packer, Trait, Variant, VariantIndex, pack_calls, row_bytes};
 
 /// A variant as a cohort knows it: `variant.allele` is the minor allele, and `counts` count that one.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Member {
     pub index: VariantIndex,
     pub variant: Variant,
@@ -66,7 +66,7 @@ impl Cohort {
         let packer = Packer::new(classes);
         let stride = Self::words_per_variant(packer.sizes());
         let (mut members, mut words) = (Vec::new(), vec![0; variants.len() * stride]);
-        let mut row = vec![0; row_bytes(classes.0.len())];
+        let mut row = vec![0; row_bytes(classes.len())];
         for (i, copies) in variants.iter().enumerate() {
             let calls: Vec<Call> = copies.as_ref().iter().map(|&copies| Call::from_copies(copies)).collect();
             pack_calls(&calls, &mut row);

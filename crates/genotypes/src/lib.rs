@@ -6,11 +6,9 @@
 mod block;
 mod cohort;
 mod counts;
-mod file_error;
 mod packer;
-mod progress;
 mod sample;
-pub mod simd;
+mod traits;
 mod variant;
 mod verdict;
 
@@ -18,9 +16,8 @@ pub use block::{Block, Call, call_at, pack_calls, row_bytes};
 pub use cohort::{Calls, Cohort, Member, Planes};
 pub use compact_str::{CompactString, ToCompactString, format_compact};
 pub use counts::Counts;
-pub use file_error::FileError;
 pub use packer::Packer;
-pub use progress::{Progress, Silent};
-pub use sample::{Class, MOST_SAMPLES, Sample, Sex, Trait};
+pub use sample::{MOST_SAMPLES, Sample, Sex};
+pub use traits::{Class, Trait};
 pub use variant::{MOST_VARIANTS, Variant, VariantIndex};
 pub use verdict::Verdict;

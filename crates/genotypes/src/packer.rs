@@ -1,8 +1,9 @@
 //! From a file's packed rows to counts and class-sorted bit planes.
 
 use fearless_simd::dispatch;
+use runtime::simd;
 
-use crate::{Class, Cohort, Counts, Member, Trait, Variant, VariantIndex, row_bytes, simd};
+use crate::{Class, Cohort, Counts, Member, Trait, Variant, VariantIndex, row_bytes};
 
 const EVEN_BITS: u64 = 0x5555_5555_5555_5555;
 /// Words of 32 calls handled at a time: enough to vectorise, few enough for the stack.
@@ -52,7 +53,7 @@ impl Gather {
 
 impl Packer {
     pub fn new(classes: &Trait) -> Self {
-        let samples = classes.0.len();
+        let samples = classes.len();
         let masks = Class::BOTH.map(|class| {
             let mut masks = vec![0; (samples / 32 + 1).next_multiple_of(BATCH)];
             classes.samples(class).for_each(|sample| masks[sample / 32] |= 1 << (sample % 32 * 2));
@@ -154,7 +155,7 @@ mod tests {
 
         #[test]
         fn planes_hold_minor_copies_of_controls_then_cases(samples in vec((0..3usize, 0..4u8), 0..2500)) {
-            let classes = Trait(samples.iter().map(|&(class, _)| Class::BOTH.get(class).copied()).collect());
+            let classes = Trait::Classes(samples.iter().map(|&(class, _)| Class::BOTH.get(class).copied()).collect());
             let cohort = Cohort::from_copies(&classes, &[samples.iter().map(|&(_, call)| call).collect::<Vec<_>>()]);
             let member = &cohort.members()[0];
             let turned = |call: u8| if member.flipped && call < 3 { 2 - call } else { call };
@@ -169,7 +170,7 @@ mod tests {
 
     #[test]
     fn the_minor_allele_at_one_half_is_the_same_whichever_the_file_counts() {
-        let classes = Trait(vec![Some(Class::Control), Some(Class::Case)]);
+        let classes = Trait::Classes(vec![Some(Class::Control), Some(Class::Case)]);
         let cohort = Cohort::from_copies(&classes, &[[0, 2], [2, 0]]);
         assert_eq!(cohort.members()[0].counts, cohort.members()[1].counts);
     }

@@ -10,7 +10,7 @@ pub const MOST_VARIANTS: u32 = 1 << 28;
 pub struct VariantIndex(pub u32);
 
 /// A variant's name, place and alleles. What the file does not give is `None`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Variant {
     pub id: CompactString,
     pub chrom: Option<CompactString>,
@@ -18,6 +18,8 @@ pub struct Variant {
     /// The allele whose copies the calls count.
     pub allele: Option<CompactString>,
     pub other_allele: Option<CompactString>,
+    /// The quality of imputed calls, from 0 to 1.
+    pub info: Option<f32>,
 }
 
 impl Variant {

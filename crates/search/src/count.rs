@@ -1,7 +1,8 @@
 //! The table of one combination, by AND and popcount.
 
 use fearless_simd::{dispatch, prelude::*, u64x8};
-use genotypes::{Class, Cohort, Planes, VariantIndex, simd};
+use genotypes::{Class, Cohort, Planes, VariantIndex};
+use runtime::simd;
 use stats::{MAX_ORDER, Table, with_cells};
 
 use crate::Combination;

@@ -2,7 +2,8 @@
 
 use std::{hint::black_box, time::Instant};
 
-use genotypes::{Cohort, Silent};
+use genotypes::Cohort;
+use runtime::Silent;
 
 use crate::{Goal, Limits, Plan, Shortlist, Space, Units, count};
 

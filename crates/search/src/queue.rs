@@ -6,7 +6,7 @@ use std::{
     time::Instant,
 };
 
-use genotypes::Progress;
+use runtime::Progress;
 
 use crate::{
     Plan, Space,

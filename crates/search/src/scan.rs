@@ -6,7 +6,8 @@ use std::{
 };
 
 use fearless_simd::Level;
-use genotypes::{Cohort, Progress, Silent, VariantIndex, simd};
+use genotypes::{Cohort, VariantIndex};
+use runtime::{Progress, Silent, simd};
 
 use crate::{
     Candidate, Combination, Goal, Plan, Shortlist, Space, Units,

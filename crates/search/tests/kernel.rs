@@ -3,9 +3,10 @@
 use std::{sync::atomic::AtomicU64, sync::atomic::Ordering::Relaxed, time::Instant};
 
 use epistream_search::{Combination, Goal, Limits, Plan, Shortlist, Space, binomial, count, extend};
-use genotypes::{Class, Cohort, Counts, Progress, Silent, Trait, VariantIndex, simd};
+use genotypes::{Class, Cohort, Counts, Trait, VariantIndex};
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
+use runtime::{Progress, Silent, simd};
 use stats::{NegLog10P, Score, Table};
 
 /// Rare and common alleles, some linked, some with main effects, and missing calls in every other variant.
@@ -27,7 +28,10 @@ fn random_cohort(seed: u64, variants: usize, samples: usize, case_share: f64, mi
         let calls = (0..samples).map(call).collect();
         copies.push(calls);
     }
-    Cohort::from_copies(&Trait(is_case.iter().map(|&case| Some(Class::BOTH[usize::from(case)])).collect()), &copies)
+    Cohort::from_copies(
+        &Trait::Classes(is_case.iter().map(|&case| Some(Class::BOTH[usize::from(case)])).collect()),
+        &copies,
+    )
 }
 
 fn variants(cohort: &Cohort, range: std::ops::Range<usize>) -> Vec<(VariantIndex, Counts)> {

@@ -85,7 +85,7 @@ impl Simulation {
     }
 
     pub fn classes(&self) -> Trait {
-        Trait(self.groups.iter().flat_map(|group| group.samples.clone().map(|_| Some(group.class))).collect())
+        Trait::Classes(self.groups.iter().flat_map(|group| group.samples.clone().map(|_| Some(group.class))).collect())
     }
 
     /// Each sample's population, 0 or 1.
@@ -103,6 +103,7 @@ impl Simulation {
             pos: Some(((at % length + 1) * BASES_BETWEEN_VARIANTS) as i64),
             allele: Some("A".into()),
             other_allele: Some("G".into()),
+            info: None,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use genotypes::{Progress, Silent, simd};
+use runtime::{Progress, Silent, simd};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};

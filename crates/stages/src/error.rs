@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, path::Path};
 
-use genotypes::FileError;
+use runtime::FileError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use formats::{OutputFormat, SampleOrder, Source, Wanted, Writer};
-use genotypes::{Block, Trait, row_bytes};
+use genotypes::{Block, row_bytes};
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -46,7 +46,7 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     let name = Path::new(options.out.file_name().expect("the path has an extension"));
     let staging = Staging::new(tables::folder_of(&options.out), &name.to_string_lossy())?;
     let samples: Vec<_> = kept.iter().map(|&sample| source.samples()[sample].clone()).collect();
-    let classes = Trait(kept.iter().map(|&sample| chosen.classes.0[sample]).collect());
+    let classes = chosen.classes.select(&kept);
     let order = (kept.len() < chosen.wanted.len()).then(|| SampleOrder::new(kept.iter().copied().map(Some)));
     let write = || {
         let writer = Writer::create(&staging.folder().join(name), format, &samples, &classes)?;

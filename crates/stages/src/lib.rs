@@ -46,7 +46,7 @@ pub mod units;
 pub use context::{Context, Resources};
 pub use error::{Error, Result};
 pub use formats::Wanted;
-pub use genotypes::{Progress, Silent};
 pub use input::{Genotypes, Input};
+pub use runtime::{Progress, Silent};
 pub use step::Step;
 pub use summary::Summary;

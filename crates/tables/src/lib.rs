@@ -13,11 +13,11 @@ mod writer;
 
 pub use candidates::Candidates;
 pub use columns::Columns;
-pub use genotypes::FileError as Error;
 pub use metadata::{FORMAT_VERSION, Fingerprint, Kind, METADATA_KEY, Metadata, Samples, Searched};
 pub use output::{Output, folder_of, hidden_beside};
 pub use pool::Pool;
 pub use reader::{Reader, is_parquet};
+pub use runtime::FileError as Error;
 pub use table::Table;
 pub use variants::{Assessment, Reason, Variants, missing_rate, read_variants};
 pub use writer::{Writer, write};

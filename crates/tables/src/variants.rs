@@ -175,6 +175,7 @@ pub fn read_variants(table: &Table, suffix: &str) -> Result<Vec<Variant>> {
         pos,
         allele: text(&alleles, row),
         other_allele: text(&others, row),
+        info: None,
     });
     Ok(variants.collect())
 }

@@ -99,6 +99,7 @@ impl Stored<'_> {
             pos: place::known_position(self.pos as i64),
             allele: place::name(&self.alleles[1..].join(&b',')),
             other_allele: place::name(self.alleles[0]),
+            info: None,
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use fearless_simd::dispatch;
-use genotypes::simd;
+use runtime::simd;
 
 use crate::{
     calls::token::{self, Token},

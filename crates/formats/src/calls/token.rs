@@ -1,7 +1,8 @@
 //! A call as one byte, before it is packed: a two-bit code, the reason why it is missing, or a pair of letters.
 
 use fearless_simd::dispatch;
-use genotypes::{Call, pack_calls, simd};
+use genotypes::{Call, pack_calls};
+use runtime::simd;
 
 use crate::reader::{Rule, Tally};
 

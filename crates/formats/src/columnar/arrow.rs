@@ -9,7 +9,7 @@ use arrow_schema::{DataType, Schema};
 use bytes::Bytes;
 use fearless_simd::dispatch;
 use flatbuffers::{FlatBufferBuilder, VerifierOptions};
-use genotypes::simd;
+use runtime::simd;
 
 use super::{
     Fault,

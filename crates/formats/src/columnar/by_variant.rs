@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use fearless_simd::dispatch;
-use genotypes::simd;
 use rayon::prelude::*;
+use runtime::simd;
 
 use super::{
     chunk::Entries,

@@ -5,7 +5,6 @@ use std::{cell::RefCell, ops::Range, sync::Arc};
 use arrow_array::types::{ArrowPrimitiveType, Float16Type};
 use bytes::Bytes;
 use fearless_simd::dispatch;
-use genotypes::simd;
 use parquet::{
     basic::{Encoding, Type},
     column::{
@@ -16,6 +15,7 @@ use parquet::{
     file::serialized_reader::SerializedPageReader,
     schema::types::ColumnDescriptor,
 };
+use runtime::simd;
 
 use super::{
     Fault,

@@ -74,6 +74,7 @@ impl VariantColumns {
             pos,
             allele: name(allele.as_deref().unwrap_or(rest)),
             other_allele: name(other.as_deref().unwrap_or(first)),
+            info: None,
         })
     }
 }

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use fearless_simd::dispatch;
-use genotypes::{row_bytes, simd};
+use genotypes::row_bytes;
+use runtime::simd;
 
 use super::{sample_file, variant_file::VariantFile};
 use crate::{

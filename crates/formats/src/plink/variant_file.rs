@@ -76,6 +76,6 @@ impl VariantFile {
             fail!(&self.path, "line {}: {}", number(), place::not_a_position(pos))
         };
         let (chrom, allele, other_allele) = (place::name(chrom), place::name(allele), place::name(other));
-        Ok(Variant { id: compact(id), chrom, pos, allele, other_allele })
+        Ok(Variant { id: compact(id), chrom, pos, allele, other_allele, info: None })
     }
 }

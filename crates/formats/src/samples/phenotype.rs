@@ -67,7 +67,7 @@ impl Phenotype {
             level if level == case => Some(Class::Case),
             level => (level == control).then_some(Class::Control),
         };
-        let classes = Trait(joined.values(field).into_iter().map(class).collect());
+        let classes = Trait::Classes(joined.values(field).into_iter().map(class).collect());
         let [controls, cases] = classes.sizes();
         if controls == 0 || cases == 0 {
             fail!(

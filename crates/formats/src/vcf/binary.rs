@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use fearless_simd::dispatch;
-use genotypes::{Variant, simd};
+use genotypes::Variant;
 use noodles_vcf::Header;
+use runtime::simd;
 
 use super::{Key, NO_KEY};
 use crate::{

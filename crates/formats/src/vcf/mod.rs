@@ -57,6 +57,7 @@ fn variant(record: &dyn Record, id: &[u8], header: &noodles_vcf::Header) -> std:
         pos: record.variant_start().transpose()?.map(|position| position.get() as i64),
         allele: place::name(alternates.join(",").as_bytes()),
         other_allele: place::name(&reference),
+        info: None,
     })
 }
 

@@ -6,7 +6,8 @@ use std::{
 };
 
 use fearless_simd::dispatch;
-use genotypes::{Variant, simd};
+use genotypes::Variant;
+use runtime::simd;
 
 use super::{FIXED_COLUMNS, Key, NO_KEY};
 use crate::{

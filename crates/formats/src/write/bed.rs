@@ -35,11 +35,11 @@ impl BedEncoder {
     pub fn create(path: &Path, samples: &[Sample], classes: &Trait) -> Result<Self> {
         let create = |path: &Path| File::create(path).map(|file| BufWriter::with_capacity(1 << 20, file)).at(path);
         let mut fam = create(&path.with_extension("fam"))?;
-        for (at, (sample, class)) in samples.iter().zip(&classes.0).enumerate() {
+        for (at, sample) in samples.iter().enumerate() {
             let numbered = format_compact!("sample{}", at + 1);
             let id = word(path, sample.id.as_ref(), &numbered)?;
             let sex = sample.sex.map_or(0, |sex| if sex == Sex::Male { 1 } else { 2 });
-            let class = class.map_or(-9, |class| if class == Class::Case { 2 } else { 1 });
+            let class = classes.class(at).map_or(-9, |class| if class == Class::Case { 2 } else { 1 });
             writeln!(fam, "{}\t{id}\t0\t0\t{sex}\t{class}", word(path, sample.family.as_ref(), id)?).at(path)?;
         }
         fam.flush().at(path)?;

@@ -54,7 +54,7 @@ pub struct Writer {
 impl Writer {
     /// `classes` has an entry per sample, and there is at least one.
     pub fn create(path: &Path, format: OutputFormat, samples: &[Sample], classes: &Trait) -> Result<Self> {
-        assert!(!samples.is_empty() && samples.len() == classes.0.len());
+        assert!(!samples.is_empty() && samples.len() == classes.len());
         let encoder: Box<dyn Encoder> = match format {
             OutputFormat::Bed => Box::new(bed::BedEncoder::create(path, samples, classes)?),
             _ => Box::new(table::TableEncoder::create(path, format, samples, classes)?),

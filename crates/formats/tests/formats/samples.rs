@@ -16,7 +16,9 @@ fn classes_of(genotypes: &str, pheno: Option<&[u8]>, case: Option<&str>) -> Resu
     let pheno = pheno.map(|text| folder.write("trait.txt", text));
     let options = ReadOptions { pheno, case: case.map(Into::into), ..Default::default() };
     let classes = Input::open(&[folder.write("a.txt", genotypes)], &options)?.phenotype()?.classes;
-    Ok(classes.0.iter().map(|class| class.map_or('.', |class| char::from(b'0' + class as u8))).collect())
+    Ok((0..classes.len())
+        .map(|sample| classes.class(sample).map_or('.', |class| char::from(b'0' + class as u8)))
+        .collect())
 }
 
 fn classes(pheno: &str) -> Result<String> {

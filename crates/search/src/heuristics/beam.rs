@@ -5,7 +5,8 @@
 
 use std::collections::HashSet;
 
-use genotypes::{Cohort, Progress, Silent};
+use genotypes::Cohort;
+use runtime::{Progress, Silent};
 use stats::{Score, Table};
 
 use super::{Effort, Search};

@@ -1,7 +1,8 @@
 //! What the one-at-a-time searches share: the budget, the rule that nothing is scored twice, and the scoring itself.
 
-use genotypes::{Cohort, Progress};
+use genotypes::Cohort;
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+use runtime::Progress;
 use stats::{Score, Table};
 
 use super::{

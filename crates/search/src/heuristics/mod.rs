@@ -13,7 +13,8 @@ mod visits;
 
 use std::collections::HashMap;
 
-use genotypes::{Cohort, Progress, VariantIndex};
+use genotypes::{Cohort, VariantIndex};
+use runtime::Progress;
 
 use crate::{Combination, Shortlist, binomial};
 use explorer::Explorer;

@@ -1,4 +1,4 @@
-use genotypes::Silent;
+use runtime::Silent;
 use simulate::{Design, Family, Model, Simulation};
 use stats::Score;
 

@@ -1,9 +1,9 @@
 //! Holds each screen, in real vector lanes, against the exact score.
 
 use fearless_simd::prelude::*;
-use genotypes::simd;
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
+use runtime::simd;
 use stats::{
     Score, Settings, Table,
     screen::{Screens, Tables},

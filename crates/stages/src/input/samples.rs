@@ -26,7 +26,7 @@ impl Chosen {
     pub fn new(input: &Input, source: &formats::Input, needs_trait: bool) -> Result<Self> {
         let all = source.samples();
         let mut chosen = Self {
-            classes: Trait(vec![None; all.len()]),
+            classes: Trait::Classes(vec![None; all.len()]),
             wanted: vec![true; all.len()],
             trait_name: String::new(),
             samples: Samples { read: all.len() as u64, ..Samples::default() },
@@ -78,7 +78,7 @@ impl Chosen {
         let mut count = 0;
         for sample in (0..self.wanted.len()).filter(|&sample| leaves(sample)) {
             count += u64::from(std::mem::take(&mut self.wanted[sample]));
-            self.classes.0[sample] = None;
+            self.classes.leave_out(sample);
         }
         self.samples.left_out.extend((count > 0).then_some((reason, count)));
     }

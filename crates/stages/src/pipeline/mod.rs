@@ -13,7 +13,7 @@ use std::{
     time::Instant,
 };
 
-use genotypes::Progress;
+use runtime::Progress;
 use serde_json::{Value, json};
 use tables::Output;
 

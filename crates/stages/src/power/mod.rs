@@ -14,7 +14,7 @@ use std::{
     },
 };
 
-use genotypes::Progress;
+use runtime::Progress;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tables::{Kind, Metadata, Output};

@@ -2,7 +2,8 @@
 
 use std::time::Instant;
 
-use genotypes::{Cohort, Counts, Silent, VariantIndex};
+use genotypes::{Cohort, Counts, VariantIndex};
+use runtime::Silent;
 use search::{
     Goal, Shortlist,
     heuristics::{Effort, Heuristic, Search},

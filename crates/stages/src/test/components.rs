@@ -6,11 +6,12 @@
 use std::array::from_fn;
 
 use fearless_simd::dispatch;
-use genotypes::{Calls, Class, Cohort, Planes, VariantIndex, simd};
+use genotypes::{Calls, Class, Cohort, Planes, VariantIndex};
 use nalgebra::SMatrix;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
+use runtime::simd;
 
 use crate::{Context, Result};
 
@@ -183,7 +184,7 @@ mod tests {
     #[test]
     fn the_leading_components_are_those_of_a_dense_decomposition() {
         let mut random = ChaCha8Rng::seed_from_u64(3);
-        let classes = Trait((0..150).map(|sample| Some(Class::BOTH[usize::from(sample >= 70)])).collect());
+        let classes = Trait::Classes((0..150).map(|sample| Some(Class::BOTH[usize::from(sample >= 70)])).collect());
         let mut variant = || {
             let frequencies: [f64; 3] = from_fn(|_| random.random_range(0.1..0.9));
             let call = |sample: usize| match random.random_bool(0.03) {

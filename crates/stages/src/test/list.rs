@@ -109,6 +109,7 @@ fn named(id: &str) -> Variant {
             // The second is the alternative allele, which is the one that is usually counted.
             allele: Some(second.into()),
             other_allele: Some(first.into()),
+            info: None,
             id: id.into(),
         },
         _ => Variant::named(id),

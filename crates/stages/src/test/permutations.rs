@@ -121,7 +121,7 @@ fn relabelled(
     let padded = |classes: &[Class]| {
         (0..classes.len().next_multiple_of(64)).map(|at| classes.get(at).copied()).collect::<Vec<_>>()
     };
-    let packer = Packer::new(&Trait([padded(controls), padded(cases)].concat()));
+    let packer = Packer::new(&Trait::Classes([padded(controls), padded(cases)].concat()));
     let stride = Cohort::words_per_variant(packer.sizes());
     let mut store = Store::new(Some(variants.len() * stride), context.memory / 2, scratch);
     let no_room = |error| {

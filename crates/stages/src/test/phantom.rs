@@ -2,7 +2,8 @@
 
 use fearless_simd::dispatch;
 use foldhash::HashMap;
-use genotypes::{Calls, Class, Cohort, Planes, VariantIndex, simd};
+use genotypes::{Calls, Class, Cohort, Planes, VariantIndex};
+use runtime::simd;
 use search::{Combination, count};
 use stats::{
     Test,

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use fearless_simd::dispatch;
-use genotypes::simd;
+use runtime::simd;
 
 use super::{
     design::Design,
