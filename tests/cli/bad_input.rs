@@ -42,14 +42,14 @@ fn a_genotype_of_three() {
 }
 
 #[test]
-fn a_trait_that_is_not_case_control() {
+fn a_trait_that_is_constant_or_of_unclear_type() {
     let folder = Folder::new();
     Cohort::random(8, 100, 1).write_bed(&folder, "c");
     let table = |value: fn(usize) -> f64| (0..100).map(move |i| format!("s{i}\t{}\n", value(i))).collect::<String>();
     folder.write("one.tsv", "IID\tstatus\n".to_owned() + &table(|_| 1.0));
     refused(&folder, "c.bed --pheno one.tsv", &["one.tsv", "status"]);
-    folder.write("height.tsv", "IID\theight\n".to_owned() + &table(|i| 150.5 + i as f64));
-    refused(&folder, "c.bed --pheno height.tsv", &["height.tsv", "quantitative"]);
+    folder.write("height.tsv", "IID\theight\n".to_owned() + &table(|i| 150.5 + (i % 4) as f64));
+    refused(&folder, "c.bed --pheno height.tsv", &["height.tsv", "153.5", "--trait-type"]);
 }
 
 #[test]

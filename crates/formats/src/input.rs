@@ -61,7 +61,7 @@ impl Input {
         Ok(Self { parts, roster, options: options.clone(), tally: Tally::default() })
     }
 
-    /// The trait, from `pheno` or else from the genotype files. It has both cases and controls.
+    /// The trait, from `pheno` or else from the genotype files. It is not constant.
     pub fn phenotype(&self) -> Result<Phenotype> {
         Phenotype::read(&self.roster, &self.options)
     }

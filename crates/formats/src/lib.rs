@@ -36,7 +36,10 @@ pub use file::stream;
 pub use input::Input;
 pub use options::{Layout, ReadOptions};
 pub use order::SampleOrder;
-pub use samples::{Covariate, CovariateValues, Covariates, IdList, Phenotype};
+pub use samples::{
+    Covariate, CovariateValues, Covariates, Encoded, Fit, IdList, MOST_TERMS, MissingValues, Phenotype, Term,
+    TraitType, lack_of_variation, normal_ranks,
+};
 pub use source::{Source, Wanted};
 pub use text::{TextRow, TextTable, is_missing, parse_number};
 pub use write::{OutputFormat, Writer};

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::{MissingValues, TraitType};
+
 /// The options of [`Input::open`](crate::Input::open). Messages name them by the flags given here.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
@@ -11,6 +13,9 @@ pub struct ReadOptions {
     pub trait_column: Option<String>,
     /// `--case`: the trait's value in cases.
     pub case: Option<String>,
+    /// `--trait-type`: what the trait is, where its values do not tell.
+    pub trait_type: Option<TraitType>,
+    pub missing_values: MissingValues,
     /// `--layout`: what a row of a genotype table is.
     pub layout: Option<Layout>,
     /// `--id-column`: the column of sample IDs, in a genotype table and in `pheno`.

@@ -9,22 +9,28 @@ use crate::{
     Result,
     error::fail,
     file,
-    samples::{Field, Roster},
+    samples::{Field, Roster, spell_measurement},
 };
 
 /// The key of a JSON object: `version`, and the equally long arrays `FID`, `IID`, `sex` and `status`.
 pub const KEY: &str = "epistream.cohort";
 /// The keys under which other programs may list sample IDs, as a JSON array.
 pub const ID_KEYS: [&str; 2] = ["samples", "sample_ids"];
-const VERSION: u64 = 1;
+/// In version 1 `status` is `case` or `control`. Only a quantitative trait needs version 2, where it is a number.
+const VERSION: u64 = 2;
 /// The column of packed rows.
 pub const PACKED: &str = "packed_genotypes";
 
 pub fn metadata(samples: &[Sample], classes: &Trait) -> HashMap<String, String> {
     let sex = |sample: &Sample| sample.sex.map(|sex| if sex == Sex::Male { "male" } else { "female" });
-    let status = |sample| classes.class(sample).map(|class| if class == Class::Case { "case" } else { "control" });
+    let status = |sample: usize| match classes {
+        Trait::Classes(classes) => {
+            json!(classes[sample].map(|class| if class == Class::Case { "case" } else { "control" }))
+        }
+        Trait::Values(values) => json!(values[sample]),
+    };
     let cohort = json!({
-        "version": VERSION,
+        "version": if classes.is_quantitative() { VERSION } else { 1 },
         "FID": samples.iter().map(|sample| sample.family.as_deref()).collect::<Vec<_>>(),
         "IID": samples.iter().map(|sample| sample.id.as_deref()).collect::<Vec<_>>(),
         "sex": samples.iter().map(sex).collect::<Vec<_>>(),
@@ -51,6 +57,9 @@ pub fn roster(path: &Path, json: &str) -> Result<Roster> {
             return Err(damaged(&"its columns differ in length"));
         }
         let text = |value: &Value| match value {
+            Value::Number(number) if name == "status" => {
+                number.as_f64().map(spell_measurement).unwrap_or_default().into()
+            }
             Value::Number(number) => number.to_string().into(),
             value => value.as_str().unwrap_or_default().into(),
         };

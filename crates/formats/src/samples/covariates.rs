@@ -1,19 +1,23 @@
 //! Covariate tables.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{
+    collections::{BTreeSet, HashMap},
+    path::Path,
+};
 
 use genotypes::Sample;
 use unicode_normalization::UnicodeNormalization;
 
 use super::{
-    Field,
+    Field, MissingValues,
     names::{self, is_among},
+    numbers::numbers_and_words,
     table::Joined,
 };
 use crate::{
     Result,
-    error::{fail, quote, some_of},
-    is_missing, parse_number,
+    error::{At, fail, quote, some_of},
+    parse_number,
 };
 
 /// Columns of a table, each with a value for every genotyped sample, in the order of the genotypes.
@@ -44,7 +48,18 @@ pub enum CovariateValues {
 impl Covariates {
     /// Reads the columns `names`, or all but the IDs if there are none. A column of words is categorical.
     pub fn read(path: &Path, names: &[impl AsRef<str>], samples: &[Sample]) -> Result<Self> {
-        let joined = Joined::read(path, samples, None)?;
+        Self::read_with(path, names, samples, None, &MissingValues::default())
+    }
+
+    /// [`Self::read`], with `--id-column` and `--missing-value`.
+    pub fn read_with(
+        path: &Path,
+        names: &[impl AsRef<str>],
+        samples: &[Sample],
+        id_column: Option<&str>,
+        missing: &MissingValues,
+    ) -> Result<Self> {
+        let joined = Joined::read(path, samples, id_column)?;
         let all = &joined.table.fields;
         let mut fields: Vec<&Field> = Vec::new();
         for name in names.iter().map(AsRef::as_ref) {
@@ -64,9 +79,7 @@ impl Covariates {
         if fields.is_empty() {
             fail!(path, "the table has no covariate; it needs a column of IDs and at least one more");
         }
-        let column = |field: &Field| {
-            Ok(Covariate { name: field.name.to_string(), values: typed(path, &field.name, &joined.values(field))? })
-        };
+        let column = |field: &Field| Covariate::of_cells(&field.name, &joined.values(field), missing).at(path);
         let columns: Vec<Covariate> = fields.into_iter().map(column).collect::<Result<_>>()?;
         let notes = joined.notes(samples).into_iter().chain(columns.iter().filter_map(lone_levels)).collect();
         Ok(Self { columns, notes })
@@ -82,42 +95,32 @@ fn lone_levels(covariate: &Covariate) -> Option<String> {
     (!lone.is_empty()).then(|| format!("values of {} that only one sample has: {lone}", quote(&covariate.name)))
 }
 
-fn typed(path: &Path, name: &str, cells: &[&str]) -> Result<CovariateValues> {
-    let is_known = |cell: &&str| !is_missing(cell) && parse_number(cell) != Some(-9.0);
-    let (numbers, words): (BTreeSet<&str>, BTreeSet<&str>) =
-        cells.iter().copied().filter(is_known).partition(|cell| parse_number(cell).is_some());
-    let name = quote(name);
-    if words.is_empty() {
-        // 1,234 is a thousand in some countries and a little over one in others.
-        let may_group =
-            |cell: &&str| cell.split_once(',').is_some_and(|(a, b)| b.len() == 3 && a.len() < 4 && a != "0");
-        let (commas, plain): (Vec<&str>, Vec<&str>) = numbers.iter().partition(|cell| cell.contains(','));
-        if !commas.is_empty() && !plain.is_empty() && commas.iter().all(may_group) {
-            fail!(
-                path,
-                "{} in column {name} could be a decimal or thousands; write it without a comma",
-                quote(commas[0])
-            );
+impl Covariate {
+    /// Numbers, or categories if there is a word among the cells. The error lacks only the name of a file.
+    pub fn of_cells(name: &str, cells: &[&str], missing: &MissingValues) -> Result<Self, String> {
+        let distinct: BTreeSet<&str> = cells.iter().copied().collect();
+        let known = distinct.into_iter().filter(|cell| !missing.includes(cell) && parse_number(cell) != Some(-9.0));
+        let (numbers, words): (Vec<&str>, Vec<&str>) = known.partition(|cell| parse_number(cell).is_some());
+        if words.is_empty() {
+            return Ok(Self { name: name.to_owned(), values: CovariateValues::Numeric(missing.numbers(name, cells)?) });
         }
-        let number = |cell: &&str| parse_number(cell).filter(|_| is_known(cell));
-        return Ok(CovariateValues::Numeric(cells.iter().map(number).collect()));
+        let starts_as_number =
+            |word: &&&str| word.trim_start_matches(['-', '<', '>']).starts_with(|c: char| c.is_ascii_digit());
+        let has_many_units = !numbers.is_empty() && words.iter().filter(starts_as_number).count() > 20;
+        if numbers.len() > 5.max(words.len()) || has_many_units {
+            return Err(numbers_and_words(name, &words));
+        }
+        let level_of: HashMap<&str, String> = numbers.iter().chain(&words).map(|&cell| (cell, level(cell))).collect();
+        let levels = Vec::from_iter(level_of.values().cloned().collect::<BTreeSet<String>>());
+        let code = |cell: &&str| Some(levels.binary_search(level_of.get(cell)?).ok()? as u32);
+        let codes = cells.iter().map(code).collect();
+        Ok(Self { name: name.to_owned(), values: CovariateValues::Categorical { levels, codes } })
     }
-    let starts_as_number =
-        |word: &&&str| word.trim_start_matches(['-', '<', '>']).starts_with(|c: char| c.is_ascii_digit());
-    if numbers.len() > 5.max(words.len()) || (!numbers.is_empty() && words.iter().filter(starts_as_number).count() > 20)
-    {
-        fail!(path, "column {name} holds numbers and also {}; write plain numbers, and NA for none", some_of(&words));
-    }
-    // Letter case, Unicode forms, doubled spaces and a full stop do not make another level.
-    let level = |cell: &&str| {
-        String::from_iter(cell.nfkc())
-            .trim_end_matches('.')
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
-            .to_lowercase()
-    };
-    let levels = Vec::from_iter(numbers.union(&words).map(level).collect::<BTreeSet<String>>());
-    let code = |cell: &&str| levels.binary_search(&level(cell)).ok().map(|code| code as u32);
-    Ok(CovariateValues::Categorical { codes: cells.iter().map(code).collect(), levels })
+}
+
+/// Letter case, Unicode forms, doubled spaces and a full stop do not make another level.
+fn level(cell: &str) -> String {
+    let composed = String::from_iter(cell.nfkc());
+    let words: Vec<&str> = composed.trim_end_matches('.').split_whitespace().collect();
+    words.join(" ").to_lowercase()
 }

@@ -1,18 +1,19 @@
-//! Which samples are cases and which are controls.
+//! The trait: which samples are cases and which are controls, or what each measures.
 
-use std::{collections::BTreeSet, path::Path};
+use std::collections::BTreeSet;
 
 use genotypes::{Class, CompactString, Sex, ToCompactString, Trait};
 
 use super::{
-    Field, Roster,
+    Field, MissingValues, Roster,
     names::{self, is_among},
+    numbers::{FEW_VALUES, numbers_and_words, stored_measurements},
     table::Joined,
 };
 use crate::{
     ReadOptions, Result,
-    error::{fail, quote, some_of},
-    is_missing, parse_number,
+    error::{At, fail, quote, some_of},
+    parse_number,
 };
 
 #[rustfmt::skip]
@@ -23,6 +24,12 @@ const CASE_WORDS: &[&str] = &[
 const CONTROL_WORDS: &[&str] = &[
     "control", "controls", "ctrl", "ctl", "false", "f", "no", "n", "unaffected", "unaff", "healthy", "normal", "negative",
 ];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TraitType {
+    Binary,
+    Quantitative,
+}
 
 /// The trait of every genotyped sample.
 #[derive(Clone, Debug)]
@@ -42,7 +49,7 @@ pub struct Phenotype {
 
 impl Phenotype {
     pub(crate) fn is_given(roster: &Roster, options: &ReadOptions) -> bool {
-        let is_known = |value: &CompactString| level(value).is_some_and(|level| level != "0");
+        let is_known = |value: &CompactString| level(value, &options.missing_values).is_some_and(|level| level != "0");
         options.pheno.is_some()
             || options.trait_column.is_some()
             || options.case.is_some()
@@ -62,25 +69,28 @@ impl Phenotype {
         let Joined { table, rows } = &joined;
         let field = choose_column(table, options)?;
         let (path, name) = (&table.path, quote(&field.name));
-        let [control, case] = coding(path, field, table.plink_coding, options.case.as_deref())?;
-        let class = |value: &str| match level(value)? {
-            level if level == case => Some(Class::Case),
-            level => (level == control).then_some(Class::Control),
+        let (classes, meaning) = match measurements(field, options).at(path)? {
+            Some(values) => {
+                let values = rows.iter().map(|row| values[(*row)?]).collect();
+                (Trait::Values(values), "quantitative".to_owned())
+            }
+            None => {
+                let [control, case] = coding(field, table.plink_coding, options).at(path)?;
+                let class = |value: &str| match level(value, &options.missing_values)? {
+                    level if level == case => Some(Class::Case),
+                    level => (level == control).then_some(Class::Control),
+                };
+                let classes = joined.values(field).into_iter().map(class).collect();
+                (Trait::Classes(classes), format!("{case} is a case, {control} is a control"))
+            }
         };
-        let classes = Trait::Classes(joined.values(field).into_iter().map(class).collect());
-        let [controls, cases] = classes.sizes();
-        if controls == 0 || cases == 0 {
-            fail!(
-                path,
-                "by column {name}, the genotyped samples are {cases} cases and {controls} controls; \
-                 both are needed, so check that the IDs of both match"
-            );
+        if let Some(lack) = lack_of_variation(&classes) {
+            fail!(path, "by column {name}, the genotyped samples are {lack}, so check that the IDs match");
         }
         let matched = rows.iter().flatten().count();
-        notes.insert(0, format!("trait {name} of {}: {case} is a case, {control} is a control", path.display()));
-        if matched > controls + cases {
-            notes.push(format!("samples whose trait is unknown: {}", matched - controls - cases));
-        }
+        let unknown = matched - classes.analysed().count();
+        notes.insert(0, format!("trait {name} of {}: {meaning}", path.display()));
+        notes.extend((unknown > 0).then(|| format!("samples whose trait is unknown: {unknown}")));
         let sexes = samples.iter().zip(rows).map(|(sample, row)| sample.sex.or_else(|| table.samples[(*row)?].sex));
         Ok(Self {
             classes,
@@ -120,56 +130,107 @@ fn choose_column<'a>(table: &'a Roster, options: &ReadOptions) -> Result<&'a Fie
     }
 }
 
+/// What a trait has, and needs, if nothing can be learnt from it.
+pub fn lack_of_variation(values: &Trait) -> Option<String> {
+    let mut known = values.analysed().map(|sample| values.value(sample));
+    let first = known.next();
+    if known.any(|value| Some(value) != first) {
+        return None;
+    }
+    let [controls, cases] = values.sizes();
+    Some(match values {
+        Trait::Classes(_) => format!("{cases} cases and {controls} controls; both are needed"),
+        Trait::Values(_) => format!("{controls} with a constant trait; different values are needed"),
+    })
+}
+
+/// The value in each row, if the trait is quantitative. The whole column decides, genotyped or not.
+fn measurements(field: &Field, options: &ReadOptions) -> Result<Option<Vec<Option<f64>>>, String> {
+    let missing = &options.missing_values;
+    let is_told = options.trait_type == Some(TraitType::Quantitative);
+    if is_told && options.case.is_some() {
+        return Err("a quantitative trait has no cases; leave out --case or --trait-type".to_owned());
+    } else if options.trait_type == Some(TraitType::Binary) || options.case.is_some() {
+        return Ok(None);
+    } else if let Some(mut values) = stored_measurements(&field.values) {
+        let coded = values.iter_mut().zip(&field.values).filter(|(_, cell)| missing.includes(cell));
+        coded.for_each(|(value, _)| *value = None);
+        return Ok(Some(values));
+    }
+    let levels = levels(field, missing);
+    let words: Vec<&str> = levels.iter().map(CompactString::as_str).filter(|l| parse_number(l).is_none()).collect();
+    if !is_told && levels.len() - words.len() <= FEW_VALUES {
+        return Ok(None);
+    } else if !words.is_empty() {
+        return Err(numbers_and_words(&field.name, &words));
+    }
+    let values = missing.numbers(&field.name, &field.values)?;
+    missing.check_codes(&field.name, &values)?;
+    Ok(Some(values))
+}
+
 /// A value in one spelling, so that `1.0` is `1` and `Case` is `case`; `None` if it is unknown.
-fn level(value: &str) -> Option<CompactString> {
+fn level(value: &str, missing: &MissingValues) -> Option<CompactString> {
     match parse_number(value) {
+        _ if missing.includes(value) => None,
         Some(-9.0) => None,
         Some(number) if number.fract() == 0.0 => Some((number as i64).to_compact_string()),
         Some(number) => Some(number.to_compact_string()),
-        None if is_missing(value) || value.eq_ignore_ascii_case("unknown") => None,
+        None if value.eq_ignore_ascii_case("unknown") => None,
         None => Some(value.to_lowercase().into()),
     }
 }
 
+fn levels(field: &Field, missing: &MissingValues) -> BTreeSet<CompactString> {
+    field.values.iter().filter_map(|value| level(value, missing)).collect()
+}
+
 /// The levels of controls and of cases. They are chosen from the whole column, genotyped or not.
-fn coding(path: &Path, field: &Field, plink: bool, case: Option<&str>) -> Result<[CompactString; 2]> {
-    let levels: BTreeSet<CompactString> = field.values.iter().filter_map(|value| level(value)).collect();
-    let levels: Vec<&str> = levels.iter().map(CompactString::as_str).collect();
-    let (name, listed) = (quote(&field.name), some_of(&levels));
-    let case = case.map(|case| level(case).unwrap_or(case.into()));
+fn coding(field: &Field, plink: bool, options: &ReadOptions) -> Result<[CompactString; 2], String> {
+    let levels = levels(field, &options.missing_values);
+    let mut levels: Vec<&str> = levels.iter().map(CompactString::as_str).collect();
+    let is_told = options.trait_type == Some(TraitType::Binary);
+    let is_negative = |level: &str| parse_number(level).is_some_and(|number| number < 0.0);
+    if is_told && levels.iter().filter(|level| !is_negative(level)).count() >= 2 {
+        levels.retain(|level| !is_negative(level));
+    }
+    let name = quote(&field.name);
+    let has = format!(
+        "column {name} has the values {}",
+        levels.iter().take(FEW_VALUES + 1).map(quote).collect::<Vec<_>>().join(", ")
+    );
+    let case = options.case.as_deref().map(|case| level(case, &MissingValues::default()).unwrap_or(case.into()));
     let is_pair = |control, case| CONTROL_WORDS.contains(control) && CASE_WORDS.contains(case);
+    let are_numbers = levels.iter().all(|level| parse_number(level).is_some());
     let pair = match (&levels[..], case.as_deref()) {
         ([], _) | (["0"], _) if plink || levels.is_empty() => {
-            fail!(path, "the trait in column {name} is unknown for every sample; give a table of it with --pheno")
+            Err(format!("the trait in column {name} is unknown for every sample; give a table of it with --pheno"))
         }
         ([only], _) => {
-            fail!(path, "column {name} has the one value {}; both cases and controls are needed", quote(only))
+            Err(format!("column {name} has the one value {}; both cases and controls are needed", quote(only)))
         }
-        (["0", "1", "2"], Some("2")) => ["1", "2"],
-        (["0", "1", "2"], Some("1")) if plink => ["2", "1"],
-        (["0", "1", "2"], None) if plink => ["1", "2"],
-        (["0", "1", "2"], _) => fail!(
-            path,
-            "column {name} has the three values 0, 1 and 2; code it 0/1 or 1/2, \
-             or give --case 2 if 0 means unknown, as in PLINK"
-        ),
-        ([_, _, _, ..], _) if levels.iter().all(|level| parse_number(level).is_some()) => fail!(
-            path,
-            "column {name} is quantitative, with the values {listed}; epistream needs cases and controls, \
-             so split it in two, or choose another column with --trait or --pheno"
-        ),
-        (&[a, b], Some(case)) if case == a => [b, a],
-        (&[a, b], Some(case)) if case == b => [a, b],
-        ([_, _], Some(case)) => fail!(path, "--case is {}, but column {name} has the values {listed}", quote(case)),
-        (["0", "1"], None) if plink => fail!(
-            path,
-            "the trait is 0 or 1, which PLINK reads as unknown or control, leaving no cases; give --case 1 if 1 is a case"
-        ),
-        (&[a @ "0", b @ "1"] | &[a @ "1", b @ "2"], None) => [a, b],
-        ([a, b], None) if is_pair(a, b) => [*a, *b],
-        ([a, b], None) if is_pair(b, a) => [*b, *a],
-        ([_, _], None) => fail!(path, "column {name} has the values {listed}; say which is a case with --case"),
-        _ => fail!(path, "column {name} has the values {listed}; a trait needs two, with NA where it is unknown"),
+        (["0", "1", "2"], Some("2")) => Ok(["1", "2"]),
+        (["0", "1", "2"], Some("1")) if plink => Ok(["2", "1"]),
+        (["0", "1", "2"], None) if plink => Ok(["1", "2"]),
+        (["0", "1", "2"], _) => Err(format!(
+            "column {name} has the three values 0, 1 and 2; code it 0/1 or 1/2, give --case 2 if 0 means unknown, \
+             as in PLINK, or give --trait-type quantitative if they are amounts"
+        )),
+        ([_, _, _, ..], None) if are_numbers && !is_told => Err(format!(
+            "{has}; give --trait-type quantitative if they are measurements, \
+             or --trait-type binary if the negative ones, and those of --missing-value, mean unknown"
+        )),
+        (&[a, b], Some(case)) if case == a => Ok([b, a]),
+        (&[a, b], Some(case)) if case == b => Ok([a, b]),
+        ([_, _], Some(case)) => Err(format!("--case is {}, but {has}", quote(case))),
+        (["0", "1"], None) if plink => Err("the trait is 0 or 1, which PLINK reads as unknown or control, \
+                                            leaving no cases; give --case 1 if 1 is a case"
+            .to_owned()),
+        (&[a @ "0", b @ "1"] | &[a @ "1", b @ "2"], None) => Ok([a, b]),
+        ([a, b], None) if is_pair(a, b) => Ok([*a, *b]),
+        ([a, b], None) if is_pair(b, a) => Ok([*b, *a]),
+        ([_, _], None) => Err(format!("{has}; say which is a case with --case")),
+        _ => Err(format!("{has}; cases and controls need two, so name those that mean unknown with --missing-value")),
     };
-    Ok(pair.map(CompactString::from))
+    Ok(pair?.map(CompactString::from))
 }

@@ -13,6 +13,7 @@ use crate::{
     Result,
     error::{At, fail, quote},
     plink::BED_MAGIC,
+    samples::spell_measurement,
 };
 
 pub struct BedEncoder {
@@ -39,7 +40,13 @@ impl BedEncoder {
             let numbered = format_compact!("sample{}", at + 1);
             let id = word(path, sample.id.as_ref(), &numbered)?;
             let sex = sample.sex.map_or(0, |sex| if sex == Sex::Male { 1 } else { 2 });
-            let class = classes.class(at).map_or(-9, |class| if class == Class::Case { 2 } else { 1 });
+            let class = match classes {
+                Trait::Classes(classes) => {
+                    classes[at].map(|class| if class == Class::Case { "2" } else { "1" }.to_owned())
+                }
+                Trait::Values(values) => values[at].map(spell_measurement),
+            };
+            let class = class.as_deref().unwrap_or("-9");
             writeln!(fam, "{}\t{id}\t0\t0\t{sex}\t{class}", word(path, sample.family.as_ref(), id)?).at(path)?;
         }
         fam.flush().at(path)?;

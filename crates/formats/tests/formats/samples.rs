@@ -1,7 +1,10 @@
 //! Traits, covariates and lists, and how they are joined to the samples.
 
-use epistream_formats::{CovariateValues, Covariates, IdList, Input, ReadOptions, Result, Source};
-use genotypes::Sex;
+use epistream_formats::{
+    CovariateValues, Covariates, IdList, Input, MissingValues, OutputFormat, ReadOptions, Result, Source, TraitType,
+    Writer,
+};
+use genotypes::{Sample, Sex, Trait, Variant};
 
 use crate::{
     support::{Folder, assert_refused},
@@ -59,7 +62,7 @@ fn codings_are_recognised_or_asked_for() {
     assert_refused(coded("0 1 2 1", None), &["'status'", "0, 1 and 2"]);
     assert_eq!(coded("0 1 2 1", Some("2")).unwrap(), ".010");
     assert_refused(coded("0 1 0 1", Some("2")), &["--case is '2'"]);
-    assert_refused(coded("1.5 2.25 3 4", None), &["quantitative"]);
+    assert_refused(coded("1.5 2.25 3 4", None), &["'2.25'", "--trait-type"]);
     assert_refused(coded("1 1 1 NA", None), &["one value", "controls"]);
     assert_refused(classes("IID status\n7 0\nc 0\nother 1\n"), &["0 cases and 2 controls"]);
     assert_refused(classes("IID asthma eczema\n7 0 1\nc 1 0\n"), &["'asthma', 'eczema'", "--trait"]);
@@ -132,5 +135,43 @@ fn lists_read_the_same_however_they_were_saved() {
     for saved in ["rs1\nrs2\n", "CHR,SNP,P\n1,rs1,0.1\n1,rs2,0.2\n"].into_iter().flat_map(as_saved) {
         let ids = IdList::read(&folder.write("list", &saved)).unwrap().variants();
         assert!(ids.ends_with(&["rs1".into(), "rs2".into()]), "{ids:?}");
+    }
+}
+
+/// The trait of as many samples as there are values.
+fn trait_of(values: &str, options: ReadOptions) -> Result<Trait> {
+    let rows: String = values.split(' ').zip(0..).map(|(value, at)| format!("s{at} {value} 0\n")).collect();
+    let folder = Folder::new();
+    Ok(Input::open(&[folder.write("a.txt", format!("IID trait rs1\n{rows}"))], &options)?.phenotype()?.classes)
+}
+
+#[test]
+fn more_than_ten_numbers_are_measurements_and_fewer_are_asked_about() {
+    let told = |trait_type| ReadOptions { trait_type: Some(trait_type), ..Default::default() };
+    let eleven = Trait::Values((0..11).map(|value| Some(f64::from(value))).chain([None, None]).collect());
+    assert_eq!(trait_of("0 1 2 3 4 5 6 7 8 9 10 NA -9", ReadOptions::default()).unwrap(), eleven);
+    assert_refused(trait_of("0 1 2 3 4 5 6 7 8 9", ReadOptions::default()), &["'9'", "--trait-type"]);
+    assert_refused(trait_of("0 1 2 3 4 5 6 7 8 9 10 <1", ReadOptions::default()), &["'<1'"]);
+    assert_refused(trait_of("0 1 2 3 4 5 6 7 8 9 10 -999", ReadOptions::default()), &["--missing-value -999"]);
+    let coded = ReadOptions { missing_values: MissingValues::new(&["-999", "ND"]), ..Default::default() };
+    assert_eq!(trait_of("0 1 2 3 4 5 6 7 8 9 10 nd -999.0", coded).unwrap(), eleven);
+    assert_eq!(trait_of("0 1 -1 -3 1", told(TraitType::Binary)).unwrap().sizes(), [1, 2]);
+    assert_eq!(trait_of("0 1", told(TraitType::Quantitative)).unwrap(), Trait::Values(vec![Some(0.0), Some(1.0)]));
+    assert_refused(trait_of("4 4 NA", told(TraitType::Quantitative)), &["constant"]);
+}
+
+#[test]
+fn every_written_format_keeps_a_quantitative_trait() {
+    let samples = Vec::from_iter(["a", "b", "c", "d"].map(|id| Sample { id: Some(id.into()), ..Sample::default() }));
+    for values in [[1.0, 2.0, 1.0], [-9.0, 0.0, -999.0], [0.1 + 0.2, 1e-300, -1.0 / 3.0]] {
+        let values = Trait::Values(values.map(Some).into_iter().chain([None]).collect());
+        let folder = Folder::new();
+        for name in ["a.bed", "a.arrow", "a.parquet"] {
+            let path = folder.path(name);
+            let mut writer = Writer::create(&path, OutputFormat::of(&path).unwrap(), &samples, &values).unwrap();
+            writer.write(&Variant::named("rs1"), &[0]).unwrap();
+            writer.finish().unwrap();
+            assert_eq!(folder.open(name).unwrap().phenotype().unwrap().classes, values, "{name}");
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! The genotypes and trait that a stage works on, from options to a packed cohort.
 
+pub mod covariates;
 mod listed;
 mod load;
 mod options;
@@ -16,16 +17,17 @@ use formats::Source;
 use genotypes::{Cohort, Member, Packer, Sample, Trait};
 use tables::{Fingerprint, Metadata};
 
+pub use self::{
+    covariates::{CovariateOptions, Terms},
+    options::{Input, Layout, Sex, TraitType, Transform},
+    samples::summarise_samples,
+    selection::{Chromosome, Selection},
+};
 pub(crate) use self::{
     listed::Listed,
     load::Counted,
     samples::Chosen,
     store::{Store, heap_bytes, packed_bytes},
-};
-pub use self::{
-    options::{Input, Layout, Sex},
-    samples::summarise_samples,
-    selection::{Chromosome, Selection},
 };
 use crate::{Error, Result, Summary, units::counted};
 

@@ -26,6 +26,15 @@ pub struct Input {
     /// The trait's value in cases, where it is not plain from the values
     #[arg(long, value_name = "VALUE")]
     pub case: Option<String>,
+    /// What the trait is, where it has three to ten different numbers
+    #[arg(long, value_name = "TYPE", ignore_case = true)]
+    pub trait_type: Option<TraitType>,
+    /// Replace a quantitative trait by its normal ranks
+    #[arg(long, value_name = "HOW", ignore_case = true)]
+    pub transform: Option<Transform>,
+    /// What stands for no value in the trait and covariates, such as -999. `none` says that no other number does
+    #[arg(long, value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true)]
+    pub missing_value: Vec<String>,
     /// Use only the samples in this list
     #[arg(long, value_name = "FILE")]
     pub keep: Option<PathBuf>,
@@ -78,6 +87,11 @@ impl Input {
             pheno: self.pheno.clone(),
             trait_column: self.trait_column.clone(),
             case: self.case.clone(),
+            trait_type: self.trait_type.map(|trait_type| match trait_type {
+                TraitType::Binary => formats::TraitType::Binary,
+                TraitType::Quantitative => formats::TraitType::Quantitative,
+            }),
+            missing_values: formats::MissingValues::new(&self.missing_value),
             layout: self.layout.map(|layout| match layout {
                 Layout::Samples => formats::Layout::Samples,
                 Layout::Variants => formats::Layout::Variants,
@@ -88,6 +102,20 @@ impl Input {
             sample_file: self.sample_file.clone(),
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum TraitType {
+    /// Cases and controls. Negative numbers beside the two classes mean unknown
+    Binary,
+    Quantitative,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Transform {
+    Rank,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize, JsonSchema)]

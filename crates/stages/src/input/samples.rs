@@ -1,10 +1,10 @@
 //! Which samples take part: those with a known trait that `--keep`, `--remove` and `--sex` leave.
 
-use formats::{IdList, Source};
-use genotypes::Trait;
+use formats::{IdList, Phenotype, Source, lack_of_variation, normal_ranks};
+use genotypes::{Sample, Trait};
 use tables::{Metadata, Samples};
 
-use super::{Input, Sex};
+use super::{Input, Sex, Transform};
 use crate::{
     Error, Result, Summary,
     units::{counted, grouped},
@@ -22,9 +22,15 @@ pub struct Chosen {
 }
 
 impl Chosen {
-    /// Unless `needs_trait`, files without a trait give one that is unknown for every sample.
+    /// Unless `needs_trait`, files without a trait give one that is unknown for every sample, and a trait is left
+    /// as it was read.
     pub fn new(input: &Input, source: &formats::Input, needs_trait: bool) -> Result<Self> {
-        let all = source.samples();
+        let phenotype = (needs_trait || source.has_phenotype()).then(|| source.phenotype()).transpose()?;
+        Self::of(input, source.samples(), phenotype, needs_trait)
+    }
+
+    /// [`Self::new`], for samples and a trait from anywhere.
+    pub fn of(input: &Input, all: &[Sample], phenotype: Option<Phenotype>, needs_trait: bool) -> Result<Self> {
         let mut chosen = Self {
             classes: Trait::Classes(vec![None; all.len()]),
             wanted: vec![true; all.len()],
@@ -33,11 +39,11 @@ impl Chosen {
             notes: Vec::new(),
         };
         let mut sexes: Vec<_> = all.iter().map(|sample| sample.sex).collect();
-        let has_trait = needs_trait || source.has_phenotype();
-        if has_trait {
-            let phenotype = source.phenotype()?;
-            (chosen.classes, chosen.trait_name, sexes) = (phenotype.classes, phenotype.name, phenotype.sexes);
+        if let Some(phenotype) = phenotype {
+            chosen.classes = phenotype.classes;
+            chosen.trait_name = phenotype.name;
             chosen.notes = phenotype.notes;
+            sexes = phenotype.sexes;
         }
 
         for (option, path, listed_stay) in [("--keep", &input.keep, true), ("--remove", &input.remove, false)] {
@@ -57,21 +63,38 @@ impl Chosen {
                 chosen.leave_out("left out by --sex".to_owned(), |sample| sexes[sample] != Some(sex));
             } else if input.keep.is_none() {
                 let advice = "add a sex column to --pheno, or list the samples of that sex in --keep";
-                return Err(Error::file(&input.genotypes[0], format!("no sample's sex is recorded; {advice}")));
+                return Err(Error::input(format!("no sample's sex is recorded; {advice}")));
             }
         }
 
-        let [controls, cases] = chosen.classes.sizes();
-        if needs_trait && (controls == 0 || cases == 0) || !chosen.wanted.contains(&true) {
-            let left = format!("{} and {}", counted(cases, "case"), counted(controls, "control"));
-            return Err(Error::input(format!("--keep, --remove and --sex leave {left}; both are needed")));
+        if !chosen.wanted.contains(&true) {
+            return Err(Error::input("--keep, --remove and --sex leave no sample"));
         }
+        if needs_trait {
+            if let Some(lack) = lack_of_variation(&chosen.classes) {
+                return Err(Error::input(format!("--keep, --remove and --sex leave {lack}")));
+            }
+            if input.transform == Some(Transform::Rank) {
+                chosen.take_ranks()?;
+            }
+        }
+        let [controls, cases] = chosen.classes.sizes();
         let unknown = chosen.wanted.iter().filter(|&&wanted| wanted).count() - controls - cases;
         if needs_trait && unknown > 0 {
             chosen.samples.left_out.push(("without a known trait".to_owned(), unknown as u64));
         }
         (chosen.samples.controls, chosen.samples.cases) = (controls as u64, cases as u64);
         Ok(chosen)
+    }
+
+    fn take_ranks(&mut self) -> Result<()> {
+        let Trait::Values(values) = &mut self.classes else {
+            return Err(Error::input("--transform needs a quantitative trait, and this one has cases and controls"));
+        };
+        let ranks = normal_ranks(&Vec::from_iter(values.iter().flatten().copied()));
+        values.iter_mut().flatten().zip(ranks).for_each(|(value, rank)| *value = rank);
+        self.notes.push("the trait is replaced by its normal ranks".to_owned());
+        Ok(())
     }
 
     fn leave_out(&mut self, reason: String, leaves: impl Fn(usize) -> bool) {
@@ -87,12 +110,19 @@ impl Chosen {
 /// The line on the samples used and left out.
 pub fn summarise_samples(metadata: &Metadata) -> Summary {
     let Samples { read, controls, cases, left_out } = &metadata.samples;
-    let classes = format!("{}, {}", counted(*cases, "case"), counted(*controls, "control"));
+    let classes = match cases {
+        // A case-control trait has both classes, and a quantitative one counts its samples as controls.
+        0 => "a quantitative trait".to_owned(),
+        _ => format!("{}, {}", counted(*cases, "case"), counted(*controls, "control")),
+    };
     let mut line = format!("Samples: {} used of {} ({classes})", grouped(controls + cases), grouped(*read));
     for (reason, count) in left_out {
         line += &format!("; {} {reason}", grouped(*count));
     }
     let mut summary = Summary::default();
-    summary.say(line).count("samples_read", read).count("controls", controls).count("cases", cases);
+    summary.say(line).count("samples_read", read).count("samples_used", controls + cases);
+    if *cases > 0 {
+        summary.count("controls", controls).count("cases", cases);
+    }
     summary
 }
