@@ -2,10 +2,10 @@
 
 use genotypes::{Counts, Member};
 use rayon::prelude::*;
-use stats::NegLog10P;
+use stats::{HardyWeinberg, NegLog10P};
 use tables::{Assessment, Reason};
 
-use super::{Settings, hardy_weinberg::HardyWeinberg};
+use super::Settings;
 use crate::input::Selection;
 
 pub struct Assessor<'a> {

@@ -1,7 +1,6 @@
 //! The filter stage: quality control and the single-locus G-test, a row per variant.
 
 mod assess;
-mod hardy_weinberg;
 mod pruning;
 mod tally;
 

@@ -1,6 +1,6 @@
 //! The samples' covariates, held so that no result depends on the order of the samples.
 
-use super::{LEVELS, Regression, design::Model, logistic::Groups, regression::TOLERANCE};
+use super::{LEVELS, Regression, design::Model, groups::Groups};
 use crate::Test;
 
 /// The cell of a sample that is missing at a member.
@@ -59,14 +59,14 @@ impl Covariates {
         self.redundant.iter().rev().for_each(|&column| drop(self.columns.remove(column)));
 
         alone.groups.covariates.clear();
-        let without = alone.fit(Model::Intercept, alone.start.clone(), TOLERANCE);
+        let without = alone.fit(Model::Intercept, alone.start.clone());
         alone.groups.covariates.clone_from(&self.columns);
-        let with = alone.fit(Model::Intercept, without.log_odds, TOLERANCE / 100.0);
+        let with = alone.fit(Model::Intercept, without.log_odds);
         let Groups { sizes, .. } = &alone.groups;
         let separated = sizes.iter().zip(&with.log_odds).filter(|(_, value)| value.abs() > SEPARATED);
         self.separated = separated.map(|(&size, _)| size as usize).sum();
         let g = (without.deviance - with.deviance).max(0.0);
-        self.test = Test { g, pearson: with.score, df: self.columns.len() as u32 };
+        self.test = Test { g, pearson: g, df: self.columns.len() as u32 };
         self.log_odds = with.log_odds;
     }
 

@@ -4,7 +4,7 @@
 mod additive;
 mod covariates;
 mod design;
-mod logistic;
+mod groups;
 mod modified_g;
 mod multiple;
 mod odds;

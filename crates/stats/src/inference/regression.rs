@@ -1,14 +1,7 @@
 //! One combination's logistic tests, given whatever covariates its groups of samples carry.
 
-use super::{
-    LEVELS, OddsRatio,
-    design::Model,
-    logistic::{Fit, Groups},
-};
-use crate::{Table, Test};
-
-/// A fit ends when a step gains less deviance than this.
-pub(super) const TOLERANCE: f64 = 1e-7;
+use super::{LEVELS, OddsRatio, design::Model, groups::Groups};
+use crate::{Table, Test, logistic::Fit};
 
 /// The samples called at every member of a combination, ready for logistic fits.
 #[derive(Clone, Debug)]
@@ -81,13 +74,16 @@ impl Regression {
 
     /// The coefficient of the product of the allele counts, beside the counts themselves.
     pub fn additive_odds_ratio(&self) -> Option<OddsRatio> {
-        let (log, variance) = self.fit(Model::Additive, self.start.clone(), TOLERANCE).last;
-        // Under separation the estimate is infinite, and the fit stops where the variance is about 1 / TOLERANCE.
+        let fit = self.fit(Model::Additive, self.start.clone());
+        let [log, variance] = self.groups.last_coefficient(Model::Additive.design(self.order), &fit, &self.start);
+        // Under separation the estimate is infinite, and the fit stops where the variance is in the millions.
         (variance > 0.0 && variance < 1e4).then(|| OddsRatio { log, standard_error: variance.sqrt() })
     }
 
-    pub(super) fn fit(&self, model: Model, start: Vec<f64>, tolerance: f64) -> Fit {
-        self.groups.fit(model.design(self.order), start, tolerance)
+    pub(super) fn fit(&self, model: Model, start: Vec<f64>) -> Fit {
+        let mut fit = self.groups.at(start);
+        self.groups.improve(model.design(self.order), &mut fit);
+        fit
     }
 
     fn rank(&self, model: Model) -> usize {
@@ -101,8 +97,9 @@ impl Regression {
         if df == 0 {
             return Test { g: 0.0, pearson: 0.0, df };
         }
-        let Fit { deviance, log_odds, .. } = other.fit(smaller, self.start.clone(), TOLERANCE);
-        let saturated = self.fit(Model::Saturated, log_odds, TOLERANCE);
-        Test { g: (deviance - saturated.deviance).max(0.0), pearson: saturated.score, df }
+        let mut fit = other.fit(smaller, self.start.clone());
+        let deviance = fit.deviance;
+        let pearson = self.groups.improve(Model::Saturated.design(self.order), &mut fit);
+        Test { g: (deviance - fit.deviance).max(0.0), pearson, df }
     }
 }

@@ -38,6 +38,26 @@ impl Symmetric {
         }
     }
 
+    /// Adds the weighted products of some columns, which are the matrix's first.
+    #[inline(always)]
+    pub fn add_products(&mut self, columns: &[Vec<f64>], weights: &[f64]) {
+        /// Rows taken at a time, so that each column comes from memory once.
+        const STRIP: usize = 256;
+        let mut weighted = [0.0; STRIP];
+        for (weights, start) in weights.chunks(STRIP).zip((0..).step_by(STRIP)) {
+            let strip = start..start + weights.len();
+            let weighted = &mut weighted[..weights.len()];
+            for (row, column) in columns.iter().enumerate() {
+                for ((product, weight), value) in weighted.iter_mut().zip(weights).zip(&column[strip.clone()]) {
+                    *product = weight * value;
+                }
+                for (earlier, other) in columns[..=row].iter().enumerate() {
+                    self.add(row, earlier, dot(weighted, &other[strip.clone()]));
+                }
+            }
+        }
+    }
+
     #[inline(always)]
     pub fn factor(&mut self) {
         for i in 0..self.size {
@@ -94,7 +114,12 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
                 lanes[lane] += a[lane] * b[lane];
             }
         }
-        sum = lanes.iter().sum();
+        for half in [8, 4, 2, 1] {
+            for lane in 0..half {
+                lanes[lane] += lanes[lane + half];
+            }
+        }
+        sum = lanes[0];
     }
     a_rest.iter().zip(b_rest).fold(sum, |sum, (a, b)| sum + a * b)
 }

@@ -7,9 +7,6 @@ use super::{
 };
 use crate::Table;
 
-/// Close enough to rank third variants by.
-const ROUGH: f64 = 0.02;
-
 /// One combination's own fits, from which those given each third variant start. A `split` holds each cell's
 /// controls and cases at each of the third variant's [`LEVELS`].
 pub struct Conditioner {
@@ -28,7 +25,7 @@ impl Conditioner {
     pub fn new(table: &Table) -> Self {
         let plain = Regression::of(table);
         let log_odds: [Vec<f64>; 2] = MODELS.map(|model| {
-            let fitted = plain.fit(model, plain.start.clone(), ROUGH / 100.0).log_odds;
+            let fitted = plain.fit(model, plain.start.clone()).log_odds;
             plain.groups.cells.iter().map(|groups| fitted[groups.clone()].iter().sum()).collect()
         });
         let risks: Vec<f64> =
@@ -92,7 +89,7 @@ impl Conditioner {
         let [without, with] = [0, 1].map(|i| {
             let mut start = given.start.clone();
             given.groups.cells.iter().zip(&self.log_odds[i]).for_each(|(cell, &value)| start[cell.clone()].fill(value));
-            given.fit(MODELS[i], start, ROUGH).deviance
+            given.fit(MODELS[i], start).deviance
         });
         without - with
     }

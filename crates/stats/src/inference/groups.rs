@@ -1,0 +1,140 @@
+//! Logistic models of groups of samples: a group's log odds are its cell's row of a [`Design`] plus its covariates.
+
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+use runtime::simd;
+
+use super::{
+    design::Design,
+    symmetric::{Symmetric, dot},
+};
+use crate::logistic::{Fit, Outcomes, Subspace};
+
+/// Log odds at which a group is as good as certain of its class.
+const CERTAIN: f64 = 30.0;
+
+/// Samples grouped by cell, and within a cell by their covariates.
+#[derive(Clone, Debug, Default)]
+pub struct Groups {
+    /// The groups of each cell.
+    pub cells: Vec<Range<usize>>,
+    pub sizes: Vec<f64>,
+    pub cases: Vec<f64>,
+    /// A value per group for each covariate.
+    pub covariates: Vec<Vec<f64>>,
+}
+
+/// The weighted least-squares problem of one Newton step. Covariates come first, and then the design's columns.
+struct Step<'a> {
+    groups: &'a Groups,
+    design: &'a Design,
+    information: Symmetric,
+    /// The gradient, and once solved the change in each coefficient.
+    change: Vec<f64>,
+}
+
+impl Groups {
+    /// The state of a fit at these log odds.
+    pub fn at(&self, log_odds: Vec<f64>) -> Fit {
+        dispatch!(simd::level(), _ => Fit::at(self.outcomes(), log_odds))
+    }
+
+    /// Moves `fit` to the best of those that differ from it by `design` and the covariates. Returns the score
+    /// statistic of where it was.
+    pub fn improve(&self, design: &Design, fit: &mut Fit) -> f64 {
+        let mut step = Step::new(self, design);
+        let score = self.settled(design, fit).map(|settled| {
+            let mut target = fit.log_odds.clone();
+            dispatch!(simd::level(), _ => step.aim(fit, &mut target));
+            std::mem::replace(fit, self.at(settled)).promised_gain(&target)
+        });
+        let first = dispatch!(simd::level(), _ => fit.improve(self.outcomes(), &mut step));
+        score.unwrap_or(first)
+    }
+
+    /// The design's last coefficient in a fit that began at `start`, and its variance, which is 0 if it is redundant.
+    pub fn last_coefficient(&self, design: &Design, fit: &Fit, start: &[f64]) -> [f64; 2] {
+        let moves = fit.log_odds.iter().zip(start).zip(&fit.weights);
+        let weighted: Vec<f64> = moves.map(|((to, from), weight)| (to - from) * weight).collect();
+        let mut step = Step::new(self, design);
+        dispatch!(simd::level(), _ => step.solve(&fit.weights, &weighted));
+        let last = step.change.len() - 1;
+        [step.change[last], step.information.inverse_pivots()[last]]
+    }
+
+    /// For each covariate and then each column of the design, whether it adds to those before it.
+    pub fn independent(&self, design: &Design) -> Vec<bool> {
+        let mut step = Step::new(self, design);
+        dispatch!(simd::level(), _ => step.solve(&self.sizes, &self.sizes));
+        step.information.inverse_pivots().iter().map(|&inverse| inverse > 0.0).collect()
+    }
+
+    fn outcomes(&self) -> Outcomes<'_> {
+        Outcomes { sizes: &self.sizes, cases: &self.cases }
+    }
+
+    /// A cell of one class with a term of its own ends at infinite log odds, which would take a step for each unit.
+    /// Gives the log odds with such cells at their end, if there are any.
+    fn settled(&self, design: &Design, fit: &Fit) -> Option<Vec<f64>> {
+        let mut log_odds = None;
+        for cell in self.cells.iter().filter(|cell| design.columns >= self.cells.len() && !cell.is_empty()) {
+            let cases = &self.cases[cell.clone()];
+            let shift = if *cases == self.sizes[cell.clone()] {
+                CERTAIN
+            } else if cases.iter().all(|&cases| cases == 0.0) {
+                -CERTAIN
+            } else {
+                continue;
+            };
+            let values: &mut Vec<f64> = log_odds.get_or_insert_with(|| fit.log_odds.clone());
+            values[cell.clone()].iter_mut().for_each(|value| *value += shift);
+        }
+        log_odds
+    }
+}
+
+impl<'a> Step<'a> {
+    fn new(groups: &'a Groups, design: &'a Design) -> Self {
+        let size = groups.covariates.len() + design.columns;
+        Self { groups, design, information: Symmetric::new(size), change: vec![0.0; size] }
+    }
+
+    #[inline(always)]
+    fn solve(&mut self, weights: &[f64], residuals: &[f64]) {
+        let Groups { cells, covariates, .. } = self.groups;
+        let first = covariates.len();
+        self.information.clear();
+        self.information.add_products(covariates, weights);
+        self.change.fill(0.0);
+        for (j, covariate) in covariates.iter().enumerate() {
+            self.change[j] = dot(residuals, covariate);
+            for (cell, row) in cells.iter().zip(&self.design.rows) {
+                let sum = dot(&weights[cell.clone()], &covariate[cell.clone()]);
+                row.iter().for_each(|&(column, value)| self.information.add(first + column, j, value * sum));
+            }
+        }
+        for (cell, row) in cells.iter().zip(&self.design.rows).filter(|(cell, _)| !cell.is_empty()) {
+            let residual: f64 = residuals[cell.clone()].iter().sum();
+            row.iter().for_each(|&(column, value)| self.change[first + column] += value * residual);
+            self.information.add_product(first, row, weights[cell.clone()].iter().sum());
+        }
+        self.information.factor();
+        self.information.solve(&mut self.change);
+    }
+}
+
+impl Subspace for Step<'_> {
+    #[inline(always)]
+    fn aim(&mut self, fit: &Fit, target: &mut [f64]) {
+        self.solve(&fit.weights, &fit.residuals);
+        let (of_covariates, of_design) = self.change.split_at(self.groups.covariates.len());
+        for (cell, row) in self.groups.cells.iter().zip(&self.design.rows) {
+            let shift: f64 = row.iter().map(|&(column, value)| value * of_design[column]).sum();
+            target[cell.clone()].iter_mut().zip(&fit.log_odds[cell.clone()]).for_each(|(to, from)| *to = from + shift);
+        }
+        for (covariate, change) in self.groups.covariates.iter().zip(of_covariates) {
+            target.iter_mut().zip(covariate).for_each(|(to, value)| *to += change * value);
+        }
+    }
+}
