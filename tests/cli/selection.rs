@@ -82,3 +82,15 @@ fn a_difference_between_the_sexes_is_no_hit() {
     cohort.write_bed(&folder, "c");
     folder.fail("scan c.bed --sex female --out scan").says(&["sex", "--keep"]);
 }
+
+#[test]
+fn chromosome_numbers_that_no_human_has_are_asked_about() {
+    let (folder, mut cohort) = (Folder::new(), Cohort::random(4, 100, 1));
+    cohort.chroms = ["1", "2", "23", "29"].map(String::from).into();
+    cohort.write_bed(&folder, "c");
+    for stage in ["filter c.bed --out v.parquet", "score c.bed --out s.parquet", "scan c.bed --out scan"] {
+        folder.fail(stage).says(&["--autosomes"]);
+    }
+    assert_eq!(kept(&folder, "--chr 1-22"), "01");
+    assert_eq!(kept(&folder, "--autosomes 29"), "0123");
+}

@@ -6,7 +6,7 @@ use formats::ReadOptions;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::selection::HUMAN_AUTOSOMES;
+pub(super) const HUMAN_AUTOSOMES: u32 = 22;
 
 /// Which genotypes and trait to read, and which samples and variants of them to use.
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize, JsonSchema)]
@@ -53,6 +53,9 @@ pub struct Input {
     /// Use only these chromosomes, such as 1-4,22
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub chr: Vec<String>,
+    /// Leave out imputed variants whose INFO score is below this
+    #[arg(long, value_name = "R2", value_parser = crate::options::proportion)]
+    pub min_info: Option<f64>,
     /// The species' number of autosomes. The next two chromosome numbers mean X and Y, as in PLINK
     #[arg(long, value_name = "N", default_value_t = HUMAN_AUTOSOMES, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     pub autosomes: u32,
