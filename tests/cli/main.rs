@@ -3,6 +3,8 @@
 mod bad_input;
 mod filter;
 mod import;
+#[cfg(unix)]
+mod outputs;
 mod pipelines;
 mod power;
 mod replication;

@@ -113,9 +113,9 @@ fn a_signal_saves_the_search_and_ends_the_run() {
 fn a_second_run_into_a_folder_is_turned_away() {
     let folder = folder(1000);
     let mut first = Running::start(&folder, ENDLESS);
-    first.wait_for(|| folder.path("scan/.scan.partial/variants.parquet").exists());
+    first.wait_for(|| folder.list("scan/.scan.partial").len() > 1);
     folder.fail("scan c.bed --out scan").says(&["another run"]);
-    assert!(folder.path("scan/.scan.partial/variants.parquet").exists());
+    assert!(folder.list("scan/.scan.partial").len() > 1);
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! The command line. The options of each stage are declared beside the stage.
 
 use clap::CommandFactory;
-use stages::{Error, Resources, Result, Step, pipeline, show};
+use pipeline::Step;
+use stages::{Error, Resources, Result, show};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -9,7 +9,7 @@ use std::{
 };
 
 use clap::{CommandFactory, Parser};
-use stages::{Error, Result, pipeline, show};
+use stages::{Error, Result, show};
 
 use crate::{
     arguments::{Arguments, Command},
@@ -22,9 +22,9 @@ fn main() -> ExitCode {
     let Err(error) = run(&arguments, console) else { return ExitCode::SUCCESS };
     console.complain(&error);
     ExitCode::from(match error {
-        Error::Input(_) => 1,
-        Error::Usage(_) => 2,
         Error::Interrupted => console.signal_status(),
+        error if error.is_usage() => 2,
+        _ => 1,
     })
 }
 

@@ -27,4 +27,9 @@ impl Variant {
     pub fn named(id: impl Into<CompactString>) -> Self {
         Self { id: id.into(), ..Self::default() }
     }
+
+    /// Whether two records of one variant give it different IDs, or different positions where both have one.
+    pub fn conflicts_with(&self, other: &Self) -> bool {
+        self.id != other.id || self.pos.zip(other.pos).is_some_and(|(ours, theirs)| ours != theirs)
+    }
 }

@@ -1,6 +1,7 @@
 //! What went wrong with which file.
 
 use std::{
+    error::Error,
     fmt::Display,
     path::{Path, PathBuf},
 };
@@ -11,14 +12,22 @@ use std::{
 pub struct FileError {
     pub path: PathBuf,
     pub message: String,
+    /// The system's or a library's own error, where there is one.
+    pub source: Option<Box<dyn Error + Send + Sync>>,
 }
 
 impl FileError {
     pub fn new(path: &Path, message: impl Display) -> Self {
-        Self { path: path.to_owned(), message: message.to_string() }
+        Self { path: path.to_owned(), message: message.to_string(), source: None }
     }
 
-    pub fn unwritable(path: &Path, cause: impl Display) -> Self {
-        Self::new(path, format!("cannot be written: {cause}. Put that right, or choose another place with --out"))
+    pub fn unwritable(path: &Path, cause: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        let cause = cause.into();
+        let message = format!("cannot be written: {cause}. Put that right, or choose another place with --out");
+        Self::new(path, message).because(cause)
+    }
+
+    pub fn because(self, cause: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        Self { source: Some(cause.into()), ..self }
     }
 }

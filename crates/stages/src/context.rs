@@ -12,6 +12,8 @@ use crate::{Error, Result, units};
 /// The share of the machine's memory, or its cgroup's, that is the default budget.
 const MEMORY_SHARE: f64 = 0.75;
 const DEFAULT_SEED: u64 = 1;
+/// More than any one machine runs at once.
+const MOST_THREADS: usize = 2048;
 
 /// The options that every command takes.
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize, JsonSchema)]
@@ -43,8 +45,12 @@ impl Resources {
         check_instruction_set()?;
         // The standard library heeds the cgroup's quota and the affinity mask.
         let threads = self.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let pool = pool.map_err(|error| Error::input(format!("cannot start {threads} threads: {error}")))?;
+        if threads > MOST_THREADS {
+            return Err(Error::usage(format!(
+                "--threads is {threads}, and the limit is {MOST_THREADS}; give the cores"
+            )));
+        }
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
         let memory = self.memory.unwrap_or_else(default_memory);
         let context = Context { memory, seed: self.seed.unwrap_or(DEFAULT_SEED), dry_run: self.dry_run, progress };
         pool.install(|| work(&context))

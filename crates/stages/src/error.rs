@@ -9,12 +9,23 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Every message names the file or the option, the cause, and what to do.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// Bad input, or a write that failed.
+    /// A file that cannot be read or written, or whose content is wrong.
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// Input that the work cannot be done on, through no one file's fault.
     #[error("{0}")]
     Input(String),
     /// Options that make no sense, whatever the files hold.
     #[error("{0}")]
     Usage(String),
+    /// A cohort that cannot be simulated.
+    #[error(transparent)]
+    Simulation(#[from] simulate::Error),
+    #[error("cannot start the threads: {0}; lower --threads")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
+    /// The failure of one step of a pipeline.
+    #[error("step {label}: {source}")]
+    Step { label: String, source: Box<Self> },
     /// The user asked for the work to stop.
     #[error("interrupted")]
     Interrupted,
@@ -32,10 +43,17 @@ impl Error {
     pub fn usage(message: impl Display) -> Self {
         Self::Usage(message.to_string())
     }
-}
 
-impl From<FileError> for Error {
-    fn from(error: FileError) -> Self {
-        Self::input(error)
+    /// Names the place that the user asked for, if the error is about a staged file.
+    pub fn unstaged(self, staging: &tables::Staging) -> Self {
+        match self {
+            Self::File(error) => Self::File(staging.explain(error)),
+            other => other,
+        }
+    }
+
+    /// Whether the options alone are at fault.
+    pub fn is_usage(&self) -> bool {
+        matches!(self, Self::Usage(_) | Self::Simulation(_))
     }
 }

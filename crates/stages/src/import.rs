@@ -10,11 +10,11 @@ use genotypes::{Block, row_bytes};
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use tables::Staging;
 
 use crate::{
-    Context, Error, Input, Result, Summary,
+    Context, Error, Input, Paths, Result, Summary,
     input::{Chosen, Selection, open_source},
-    staging::Staging,
     units::{counted, grouped},
 };
 
@@ -29,8 +29,20 @@ pub struct Options {
     pub input: Input,
 }
 
+impl Options {
+    pub fn paths(&self) -> Paths {
+        Paths::default().reading_input(&self.input).writing(cohort_files(&self.out))
+    }
+}
+
+/// The files of a cohort that is written to `out`.
+pub(crate) fn cohort_files(out: &Path) -> Vec<PathBuf> {
+    OutputFormat::of(out).map_or_else(|_| vec![out.to_owned()], |format| format.files(out))
+}
+
 /// Leaves out only the samples and variants that the options exclude: a sample without a trait may have another.
 pub fn run(options: &Options, context: &Context) -> Result<Summary> {
+    options.paths().guard()?;
     let format = OutputFormat::of(&options.out)?;
     let source = open_source(&options.input)?;
     let (chosen, selection) = (Chosen::new(&options.input, &source, false)?, Selection::new(&options.input)?);
@@ -52,7 +64,7 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
         let writer = Writer::create(&staging.folder().join(name), format, &samples, &classes)?;
         copy(&source, &selection, order.as_ref(), writer, context)
     };
-    let [read, written] = write().map_err(|error| staging.explain(error))?;
+    let [read, written] = write().map_err(|error| error.unstaged(&staging))?;
     let absent = selection.review()?;
     if written == 0 {
         return Err(Error::input(format!(
@@ -60,7 +72,7 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
             counted(read, "variant")
         )));
     }
-    staging.commit(&format.files(name))?;
+    staging.commit(&format.files(name), &[])?;
 
     summary.say(format!("Variants: {} of {}", grouped(written), grouped(read)));
     summary.count("variants_read", read).count("variants_written", written);

@@ -9,6 +9,7 @@ pub fn defaults<T: clap::Args>() -> T {
 }
 
 /// Implements `Default` by [`defaults`].
+#[macro_export]
 macro_rules! default_from_clap {
     ($($options:ty),+) => {$(
         impl Default for $options {
@@ -18,7 +19,7 @@ macro_rules! default_from_clap {
         }
     )+};
 }
-pub(crate) use default_from_clap;
+pub use default_from_clap;
 
 /// A clap value parser for a number above 0.
 pub fn positive(text: &str) -> Result<f64, String> {

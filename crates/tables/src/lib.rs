@@ -7,19 +7,21 @@ mod output;
 mod pool;
 mod reader;
 pub mod results;
+mod staging;
 mod table;
 mod variants;
 mod writer;
 
 pub use candidates::Candidates;
 pub use columns::Columns;
-pub use metadata::{FORMAT_VERSION, Fingerprint, Kind, METADATA_KEY, Metadata, Samples, Searched};
-pub use output::{Output, folder_of, hidden_beside};
+pub use metadata::{FORMAT_VERSION, Findings, Fingerprint, Kind, METADATA_KEY, MapDigest, Metadata, Samples, Searched};
+pub use output::{Output, folder_of, hidden_beside, resolved};
 pub use pool::Pool;
 pub use reader::{Reader, is_parquet};
 pub use runtime::FileError as Error;
+pub use staging::{Staging, remove};
 pub use table::Table;
 pub use variants::{Assessment, Reason, Variants, missing_rate, read_variants};
-pub use writer::{Writer, write};
+pub use writer::{GROUP_ROWS, Writer, write};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

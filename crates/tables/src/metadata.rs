@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use genotypes::Counts;
+use genotypes::{Counts, Variant};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::Pool;
+use crate::{Pool, results::Testing};
 
 /// The key in a Parquet footer that holds the [`Metadata`], as JSON.
 pub const METADATA_KEY: &str = "epistream";
@@ -75,6 +75,30 @@ impl TryFrom<String> for Fingerprint {
     }
 }
 
+/// Digests of every variant's ID and of its position, which tell when a map has been renamed or lifted over.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MapDigest {
+    ids: Option<Fingerprint>,
+    /// `None` where no variant has a position, as in many tables.
+    positions: Option<Fingerprint>,
+}
+
+impl MapDigest {
+    /// Takes the next variant.
+    pub fn add(&mut self, variant: &Variant) {
+        let extend = |digest: &mut Option<Fingerprint>, bytes: &[u8]| {
+            *digest = Some(Fingerprint(xxh3_64_with_seed(bytes, digest.unwrap_or_default().0)));
+        };
+        extend(&mut self.ids, variant.id.as_bytes());
+        variant.pos.iter().for_each(|position| extend(&mut self.positions, &position.to_le_bytes()));
+    }
+
+    pub fn conflicts_with(&self, other: &Self) -> bool {
+        let pairs = [self.ids.zip(other.ids), self.positions.zip(other.positions)];
+        pairs.into_iter().flatten().any(|(ours, theirs)| ours != theirs)
+    }
+}
+
 /// What became of the samples of the genotype files.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Samples {
@@ -123,6 +147,11 @@ pub struct Metadata {
     pub kind: Kind,
     /// Of every variant of the input.
     pub fingerprint: Fingerprint,
+    pub map: MapDigest,
+    /// The genotype files, as they were named.
+    pub genotype_files: Vec<String>,
+    /// The species' number of autosomes.
+    pub autosomes: u32,
     /// The trait's column, and its file.
     pub trait_name: String,
     pub samples: Samples,
@@ -136,8 +165,18 @@ pub struct Metadata {
     pub searched: Option<Searched>,
     /// The fingerprint of each variant in the rows, by index, for a stage that reads those variants alone.
     pub members: BTreeMap<u32, Fingerprint>,
-    /// What a stage found that is no row, such as its thresholds.
-    pub findings: serde_json::Map<String, serde_json::Value>,
+    pub findings: Findings,
+}
+
+/// What a stage found that is no row.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Findings {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test: Option<Testing>,
+    /// That of a power study.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
 }
 
 impl Metadata {
@@ -147,7 +186,7 @@ impl Metadata {
         self.options.insert(stage.to_owned(), serde_json::to_value(options).unwrap_or_default());
     }
 
-    /// The options that a stage recorded, if it ran.
+    /// The options that a stage recorded in a table that has been read, if it ran.
     pub fn recorded<'a, T: Deserialize<'a>>(&'a self, stage: &str) -> Option<T> {
         T::deserialize(self.options.get(stage)?).ok()
     }

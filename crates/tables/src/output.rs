@@ -15,6 +15,8 @@ use crate::{Error, Result};
 /// A file being written under a hidden name. Dropping it leaves what was at its path untouched.
 pub struct Output {
     path: PathBuf,
+    /// Where `path` leads, so that a link is written through and not replaced.
+    target: PathBuf,
     partial: NamedTempFile,
 }
 
@@ -28,16 +30,17 @@ impl Output {
             _ => {}
         }
         let mut builder = tempfile::Builder::new();
-        let prefix = partial_prefix(path);
+        let target = resolved(path);
+        let prefix = partial_prefix(&target);
         builder.prefix(&prefix).suffix(".partial");
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let folder = folder_of(path);
+        let folder = folder_of(&target);
         let partial = fs::create_dir_all(folder).and_then(|()| builder.tempfile_in(folder));
-        let partial = partial.map_err(|error| Error::unwritable(path, error.kind()))?;
+        let partial = partial.map_err(|error| Error::unwritable(path, std::io::Error::from(error.kind())))?;
         // The lock only tells `sweep` that this writer is alive.
         let _ = partial.as_file().try_lock();
-        Ok(Self { path: path.to_owned(), partial })
+        Ok(Self { path: path.to_owned(), target, partial })
     }
 
     /// Fails now if `path` could not be written later.
@@ -64,8 +67,8 @@ impl Output {
     pub fn commit(self) -> Result<()> {
         // Network file systems report a full disk only now.
         self.file().sync_data().map_err(|error| Error::unwritable(&self.path, error))?;
-        self.partial.persist(&self.path).map_err(|error| Error::unwritable(&self.path, error.error))?;
-        Self::sweep(&self.path);
+        self.partial.persist(&self.target).map_err(|error| Error::unwritable(&self.path, error.error))?;
+        Self::sweep(&self.target);
         Ok(())
     }
 
@@ -90,6 +93,20 @@ fn partial_prefix(path: &Path) -> String {
 /// The folder that holds `path`, which for a bare name is `.`.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The one spelling of the place that a path leads to, through any links, whether or not anything is there yet.
+pub fn resolved(path: &Path) -> PathBuf {
+    /// As many links as Linux follows, so that a loop of them ends.
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(folder_of(link).join(fs::read_link(link).ok()?));
+    let end = std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default();
+    fs::canonicalize(&end).unwrap_or_else(|_| match end.file_name() {
+        Some(name) => resolved(folder_of(&end)).join(name),
+        // `absent/..` is where `absent` will be made.
+        None if end.ends_with("..") => folder_of(&resolved(folder_of(&end))).to_owned(),
+        None => end.clone(),
+    })
 }
 
 /// `.NAME.extension` in the folder of `path`.

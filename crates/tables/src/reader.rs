@@ -33,7 +33,8 @@ impl Reader {
         if path.is_dir() {
             return Err(Error::new(path, "is a folder; name one of the Parquet tables in it"));
         }
-        let file = File::open(path).map_err(|error| Error::new(path, format!("cannot be opened: {error}")))?;
+        let file =
+            File::open(path).map_err(|error| Error::new(path, format!("cannot be opened: {error}")).because(error))?;
         let footer = ArrowReaderMetadata::load(&file, Default::default()).map_err(|error| damaged(path, error))?;
         let mut pairs = footer.metadata().file_metadata().key_value_metadata().into_iter().flatten();
         let json = pairs.find(|pair| pair.key == METADATA_KEY).and_then(|pair| pair.value.as_deref());
@@ -92,7 +93,13 @@ fn parse_metadata(path: &Path, json: &str) -> Result<Metadata> {
         let message = format!("has format version {format_version}, and this release reads up to {FORMAT_VERSION}");
         return Err(Error::new(path, format!("{message}; upgrade epistream")));
     }
-    serde_json::from_str(json).map_err(damaged)
+    let mut metadata: Metadata = serde_json::from_str(json).map_err(damaged)?;
+    // The first release kept these among the options alone.
+    if let Some(input) = metadata.options.get("input").filter(|_| metadata.autosomes == 0) {
+        metadata.genotype_files = serde_json::from_value(input["genotypes"].clone()).unwrap_or_default();
+        metadata.autosomes = serde_json::from_value(input["autosomes"].clone()).unwrap_or_default();
+    }
+    Ok(metadata)
 }
 
 #[cfg(test)]

@@ -1,13 +1,13 @@
 //! The results table: the candidates with their tests and verdicts, the most significant interaction first.
 
-use std::{path::Path, sync::Arc};
+use std::sync::Arc;
 
 use arrow_array::{
     ArrayRef, ListArray, UInt32Array,
     types::{Float64Type, Int64Type},
 };
+use genotypes::CompactString;
 pub use genotypes::Verdict;
-use genotypes::{CompactString, Variant};
 use search::Combination;
 use serde::{Deserialize, Serialize};
 use stats::{
@@ -15,12 +15,7 @@ use stats::{
     inference::{OddsRatio, cell_odds_ratios},
 };
 
-use crate::{Candidates, Columns, Kind, Metadata, Result, Writer};
-
-/// The key of the [`Testing`] among the metadata's findings.
-const FINDING: &str = "test";
-/// The cells of the tables in one row group.
-const GROUP_CELLS: usize = 1 << 20;
+use crate::{Candidates, Columns, Kind, Table};
 
 /// The value of `explained_by` for a hit that falls to the principal components.
 pub const STRUCTURE: &str = "structure";
@@ -106,6 +101,8 @@ pub struct Testing {
     /// The controls, then the cases, that have every covariate.
     pub samples: [u64; 2],
     pub covariates: Vec<String>,
+    /// What the user should know of them, in sentences.
+    pub notes: Vec<String>,
     pub phantom_check: Check,
     pub structure_check: Check,
     pub permutations: Option<Permutations>,
@@ -126,45 +123,42 @@ pub struct Permutations {
     pub kept_effects: Vec<String>,
 }
 
-impl Testing {
-    /// That of a results table.
-    pub fn of(metadata: &Metadata) -> Option<Self> {
-        Self::deserialize(metadata.findings.get(FINDING)?).ok()
-    }
-}
-
 /// A results table. Row `i` belongs to row `i` of the candidates.
-pub struct Results<'a> {
-    pub candidates: &'a Candidates,
-    pub rows: &'a [Row],
-    /// Each member, with the allele that its tables count.
-    pub variant: &'a dyn Fn(genotypes::VariantIndex) -> &'a Variant,
+#[derive(Clone, Debug)]
+pub struct Results {
+    /// Their variants have the alleles that the tables count, and their metadata has the [`Testing`].
+    pub candidates: Candidates,
+    pub rows: Vec<Row>,
 }
 
-impl Results<'_> {
-    pub fn write(&self, path: &Path, testing: &Testing, metadata: Metadata) -> Result<()> {
-        let mut metadata = Metadata { kind: Kind::Results, ..metadata };
-        metadata.findings.insert(FINDING.to_owned(), serde_json::to_value(testing).expect("it is plain data"));
-        let (candidates, ranking) = (self.candidates.columns().to_batch(), ranking(self.rows));
-        let batch = |positions: &[usize]| {
-            let mut columns = Columns::default();
-            let taken = UInt32Array::from_iter_values(positions.iter().map(|&at| at as u32));
-            for (field, column) in candidates.schema().fields().iter().zip(candidates.columns()) {
-                columns.array(field.name(), arrow_select::take::take(column, &taken, None).expect("the rows exist"));
-            }
-            self.add_columns(&positions.iter().map(|&at| &self.rows[at]).collect::<Vec<_>>(), &mut columns);
-            columns.to_batch()
-        };
-        let mut writer = Writer::create(path, batch(&[]).schema())?;
-        let group = GROUP_CELLS / 3usize.pow(self.candidates.searched().order as u32);
-        ranking.chunks(group).try_for_each(|positions| writer.write(&batch(positions)))?;
-        writer.finish(&metadata)
+impl Results {
+    pub fn new(mut candidates: Candidates, rows: Vec<Row>, testing: Testing) -> Self {
+        candidates.metadata.kind = Kind::Results;
+        candidates.metadata.findings.test = Some(testing);
+        Self { candidates, rows }
+    }
+
+    pub fn testing(&self) -> &Testing {
+        self.candidates.metadata.findings.test.as_ref().expect("results have been tested")
+    }
+
+    /// The table in memory.
+    pub fn table(&self) -> Table {
+        let (candidates, ranking) = (self.candidates.columns().to_batch(), ranking(&self.rows));
+        let mut columns = Columns::default();
+        let taken = UInt32Array::from_iter_values(ranking.iter().map(|&at| at as u32));
+        for (field, column) in candidates.schema().fields().iter().zip(candidates.columns()) {
+            columns.array(field.name(), arrow_select::take::take(column, &taken, None).expect("the rows exist"));
+        }
+        self.add_columns(&ranking.iter().map(|&at| &self.rows[at]).collect::<Vec<_>>(), &mut columns);
+        Table::new(columns.to_batch(), self.candidates.metadata.clone())
     }
 
     fn add_columns(&self, rows: &[&Row], columns: &mut Columns) {
         let rows = || rows.iter().copied();
         for member in 0..self.candidates.searched().order {
-            let variants: Vec<_> = rows().map(|row| (self.variant)(row.combination.members()[member])).collect();
+            let variants: Vec<_> =
+                rows().map(|row| &self.candidates.variants[&row.combination.members()[member]]).collect();
             columns
                 .texts(&format!("allele_{}", member + 1), variants.iter().map(|v| v.allele.as_ref()))
                 .texts(&format!("other_allele_{}", member + 1), variants.iter().map(|v| v.other_allele.as_ref()));

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use arrow_array::{ArrayRef, BooleanArray, Float64Array, Int64Array, RecordBatch, StringArray, cast::AsArray};
-use arrow_schema::DataType;
+use arrow_schema::{DataType, SchemaRef};
 
 use crate::{Error, Kind, Metadata, Reader, Result};
 
@@ -17,6 +17,21 @@ pub struct Table {
 }
 
 impl Table {
+    /// A table that has no file yet.
+    pub fn new(rows: RecordBatch, metadata: Metadata) -> Self {
+        Self { path: metadata.kind.file_name().into(), rows, metadata: Some(metadata) }
+    }
+
+    /// The rows of several batches with these columns.
+    pub fn of_batches(schema: &SchemaRef, batches: &[RecordBatch], metadata: Metadata) -> Self {
+        Self::new(arrow_select::concat::concat_batches(schema, batches).expect("the columns agree"), metadata)
+    }
+
+    /// Panics if the table came from another program.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        crate::write(path, &self.rows, self.metadata.as_ref().expect("the table is ours"))
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
         Reader::open(path)?.first(usize::MAX)
     }

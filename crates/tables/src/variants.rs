@@ -129,6 +129,22 @@ impl Variants {
         Ok(())
     }
 
+    /// Fails if the table names or places one of these variants otherwise. They ascend.
+    pub fn check_map<'a>(&self, members: impl Iterator<Item = &'a Member>) -> Result<()> {
+        let mut members = members.peekable();
+        for part in self.reader.parts(["index", "id", "chrom", "pos"])? {
+            let part = part?;
+            for (index, listed) in part.naturals("index")?.into_iter().zip(read_variants(&part, "")?) {
+                if members.next_if(|member| member.index.0 == index).is_some_and(|m| m.variant.conflicts_with(&listed))
+                {
+                    let change = format!("{} now has another ID or position", listed.id);
+                    return Err(part.error(format!("was made before the map changed: {change}; run filter again")));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Some rows of a variants table, to write.
     pub fn batch(members: &[Member], assessments: &[Assessment]) -> RecordBatch {
         let (variants, counts) = (members.iter().map(|m| &m.variant), members.iter().map(|m| &m.counts));

@@ -21,10 +21,15 @@ use rayon::prelude::*;
 
 use crate::{Error, FORMAT_VERSION, METADATA_KEY, Metadata, Output, Result};
 
+/// The rows in a row group, which is as many as a stage that streams holds at a time.
+pub const GROUP_ROWS: usize = 1 << 15;
+
 /// Writes a whole table. It appears at `path` complete or not at all.
 pub fn write(path: &Path, rows: &RecordBatch, metadata: &Metadata) -> Result<()> {
     let mut writer = Writer::create(path, rows.schema())?;
-    writer.write(rows)?;
+    for start in (0..rows.num_rows()).step_by(GROUP_ROWS) {
+        writer.write(&rows.slice(start, GROUP_ROWS.min(rows.num_rows() - start)))?;
+    }
     writer.finish(metadata)
 }
 

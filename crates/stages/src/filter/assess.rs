@@ -5,17 +5,17 @@ use rayon::prelude::*;
 use stats::{HardyWeinberg, NegLog10P};
 use tables::{Assessment, Reason};
 
-use super::Settings;
+use super::Criteria;
 use crate::input::Selection;
 
 pub struct Assessor<'a> {
-    settings: &'a Settings,
+    settings: &'a Criteria,
     selection: &'a Selection,
     hardy_weinberg: HardyWeinberg,
 }
 
 impl<'a> Assessor<'a> {
-    pub fn new(settings: &'a Settings, selection: &'a Selection, [controls, _]: [usize; 2]) -> Self {
+    pub fn new(settings: &'a Criteria, selection: &'a Selection, [controls, _]: [usize; 2]) -> Self {
         Self { settings, selection, hardy_weinberg: HardyWeinberg::new(controls) }
     }
 

@@ -1,29 +1,25 @@
 //! The filter stage: quality control and the single-locus G-test, a row per variant.
 
 mod assess;
+mod census;
 mod pruning;
-mod tally;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use formats::Wanted;
 use genotypes::{Cohort, Member};
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tables::{Assessment, Kind, Metadata, Pool, Reason, Variants, Writer};
+use tables::{Assessment, GROUP_ROWS, Kind, Metadata, Pool, Variants, Writer};
 
 pub use self::assess::single_locus;
-pub(crate) use self::tally::{Tally, summarise};
+pub(crate) use self::census::{Census, summarise};
 use self::{assess::Assessor, pruning::Pruner};
 use crate::{
-    Context, Genotypes, Input, Result, Summary,
-    input::Selection,
+    Context, Genotypes, Input, Paths, Result, Summary,
     options::{self, level, proportion},
 };
-
-/// The variants in a row group of the table, which is as many as the stage holds at a time.
-const GROUP_ROWS: usize = 1 << 15;
 
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -33,7 +29,7 @@ pub struct Options {
     pub out: PathBuf,
     #[command(flatten)]
     #[serde(flatten)]
-    pub settings: Settings,
+    pub settings: Criteria,
     #[command(flatten)]
     #[serde(flatten)]
     pub input: Input,
@@ -44,7 +40,7 @@ pub struct Options {
 #[command(next_help_heading = "Filter")]
 #[group(skip)]
 #[serde(default, rename_all = "kebab-case")]
-pub struct Settings {
+pub struct Criteria {
     /// Drop variants whose single-locus p-value is above this. Pure interactions have no single-locus effect
     #[arg(long, value_name = "P", value_parser = level)]
     pub max_p: Option<f64>,
@@ -65,36 +61,41 @@ pub struct Settings {
     pub prune_window: u32,
 }
 
-options::default_from_clap!(Settings);
+options::default_from_clap!(Criteria);
+
+impl Options {
+    pub fn paths(&self) -> Paths {
+        Paths::default().reading_input(&self.input).writing_table(&self.out)
+    }
+}
 
 /// Streams the genotypes and writes the variants table. Its memory does not grow with the number of variants.
 pub fn run(options: &Options, context: &Context) -> Result<Summary> {
+    options.paths().guard()?;
     let genotypes = Genotypes::open(&options.input, &options.out)?;
     if context.dry_run {
         return Ok(genotypes.dry_run("filter", &options.out));
     }
-    let metadata = sift(&genotypes, &options.settings, Some(&options.out), context, |_, _| {})?;
+    let mut writer = Writer::create(&options.out, Variants::batch(&[], &[]).schema())?;
+    let write = |members: &[Member], rows: &[Assessment]| Ok(writer.write(&Variants::batch(members, rows))?);
+    let metadata = sift(&genotypes, &options.settings, context, write)?;
+    writer.finish(&metadata)?;
     let mut summary = summarise(&metadata);
     summary.say(format!("Wrote {}", options.out.display()));
     Ok(summary)
 }
 
-/// Shows `each` every variant with its fate, and writes the table to `out`. Returns the table's metadata.
-pub(crate) fn sift(
+/// Hands every variant with its assessment to `sink`, a row group at a time. Returns the metadata of their table.
+pub fn sift(
     genotypes: &Genotypes,
-    settings: &Settings,
-    out: Option<&Path>,
+    settings: &Criteria,
     context: &Context,
-    mut each: impl FnMut(&Member, Option<Reason>) + Send,
+    mut sink: impl FnMut(&[Member], &[Assessment]) -> Result<()> + Send,
 ) -> Result<Metadata> {
-    let mut writer = out.map(|out| Writer::create(out, Variants::batch(&[], &[]).schema())).transpose()?;
-    let mut tally = Tally::default();
+    let mut census = Census::default();
     let mut record = |members: &[Member], assessments: &[Assessment]| {
-        for (member, assessment) in members.iter().zip(assessments) {
-            tally.add(member, assessment.reason);
-            each(member, assessment.reason);
-        }
-        writer.iter_mut().try_for_each(|writer| writer.write(&Variants::batch(members, assessments)))
+        members.iter().zip(assessments).for_each(|(member, assessment)| census.add(member, assessment.reason));
+        sink(members, assessments)
     };
     let assessor = Assessor::new(settings, genotypes.selection(), genotypes.sizes());
     let mut pruner = Pruner::new(settings);
@@ -124,21 +125,19 @@ pub(crate) fn sift(
         })?;
         record(&members, &assessments)?;
     }
-    let mut metadata = Metadata { kind: Kind::Variants, ..tally.metadata(genotypes)? };
+    let mut metadata = Metadata { kind: Kind::Variants, ..census.metadata(genotypes)? };
     metadata.record("filter", settings);
-    writer.into_iter().try_for_each(|writer| writer.finish(&metadata))?;
     Ok(metadata)
 }
 
-/// The variants of a cohort in memory that the filter keeps.
-pub fn select(cohort: &Cohort, settings: &Settings) -> Pool {
+/// The variants that the filter keeps.
+pub fn select(genotypes: &Genotypes, settings: &Criteria, context: &Context) -> Result<Pool> {
     let mut pool = Pool { max_p: settings.max_p, ..Pool::default() };
-    let mut assessments = Assessor::new(settings, &Selection::default(), cohort.sizes()).assess(cohort.members());
-    if let Some(mut pruner) = Pruner::new(settings) {
-        pruner.prune(cohort, cohort.members(), &mut assessments);
-    }
-    cohort.members().iter().zip(assessments).for_each(|(member, row)| pool.add(member.index, row.reason));
-    pool
+    sift(genotypes, settings, context, |members, assessments| {
+        members.iter().zip(assessments).for_each(|(member, row)| pool.add(member.index, row.reason));
+        Ok(())
+    })?;
+    Ok(pool)
 }
 
 /// What `pool` would have been under the trait of `cohort`, which holds all of [`Pool::unfiltered`].

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use search::Combination;
 use tables::{Assessment, Reason};
 
-use super::Settings;
+use super::Criteria;
 use crate::input::Counted;
 
 /// Variants whose links are found at a time.
@@ -23,7 +23,7 @@ pub struct Pruner {
 }
 
 impl Pruner {
-    pub fn new(settings: &Settings) -> Option<Self> {
+    pub fn new(settings: &Criteria) -> Option<Self> {
         Some(Self {
             r2: settings.prune_r2?,
             window: settings.prune_window as usize,

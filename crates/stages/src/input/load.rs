@@ -2,8 +2,8 @@
 
 use std::{borrow::Cow, ops::ControlFlow, sync::Arc};
 
-use formats::{Source, Wanted};
-use genotypes::{Block, Cohort, Member, Packer};
+use formats::Wanted;
+use genotypes::{Block, Cohort, Member, Packer, VariantIndex};
 use rayon::prelude::*;
 
 use super::{
@@ -35,6 +35,13 @@ impl Counted<'_> {
     }
 }
 
+/// Once each, in file order.
+pub(crate) fn distinct(variants: impl IntoIterator<Item = VariantIndex>) -> Vec<VariantIndex> {
+    let mut variants = Vec::from_iter(variants.into_iter().collect::<foldhash::HashSet<_>>());
+    variants.sort_unstable();
+    variants
+}
+
 fn variants_per_task(block: &Block) -> usize {
     CALLS_PER_TASK.div_ceil(block.samples.max(1))
 }
@@ -45,8 +52,31 @@ impl Genotypes {
     pub fn load(&self, wanted: Wanted<'_>, context: &Context) -> Result<Arc<Cohort>> {
         match &self.resident {
             Some(cohort) => Ok(cohort.clone()),
-            None => self.load_where(wanted, context, |_| true).map(Arc::new),
+            None => self.read_where(wanted, context, |_| true).map(Arc::new),
         }
+    }
+
+    /// [`Genotypes::load`], of variants in any order and with repeats.
+    pub fn load_each(
+        &self,
+        variants: impl IntoIterator<Item = VariantIndex>,
+        context: &Context,
+    ) -> Result<Arc<Cohort>> {
+        match &self.resident {
+            Some(cohort) => Ok(cohort.clone()),
+            None => self.load(Wanted::Only(&distinct(variants)), context),
+        }
+    }
+
+    /// A cohort with at least the variants that `hold` accepts. It is shown every variant, in file order.
+    pub(crate) fn load_where(
+        &self,
+        context: &Context,
+        mut hold: impl FnMut(&Member) -> bool + Send,
+    ) -> Result<Arc<Cohort>> {
+        let Some(cohort) = &self.resident else { return self.read_where(Wanted::All, context, hold).map(Arc::new) };
+        cohort.members().iter().for_each(|member| _ = hold(member));
+        Ok(cohort.clone())
     }
 
     /// Every variant with its counts. It takes a pass over the calls and holds none of them.
@@ -82,8 +112,7 @@ impl Genotypes {
         Ok(())
     }
 
-    /// A cohort of the wanted variants that `hold` accepts. It is shown each of them, in file order.
-    pub(crate) fn load_where(
+    fn read_where(
         &self,
         wanted: Wanted<'_>,
         context: &Context,
@@ -146,7 +175,7 @@ impl Genotypes {
 
     fn expected(&self, wanted: Wanted<'_>) -> Option<usize> {
         match wanted {
-            Wanted::All => self.source().variant_count(),
+            Wanted::All => self.variant_count(),
             Wanted::Only(indices) => Some(indices.len()),
         }
     }

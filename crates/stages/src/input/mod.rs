@@ -22,20 +22,21 @@ pub use self::{
     options::{Input, Layout, Sex, TraitType, Transform},
     samples::summarise_samples,
     selection::{Chromosome, Selection},
+    store::packed_bytes,
 };
 pub(crate) use self::{
     listed::Listed,
-    load::Counted,
+    load::{Counted, distinct},
     samples::Chosen,
-    store::{Store, heap_bytes, packed_bytes},
+    store::{Store, heap_bytes},
 };
 use crate::{Error, Result, Summary, units::counted};
 
-/// Open genotype files with their trait. No call has been read yet.
+/// Genotypes from any source, with their trait. No call need have been read yet.
 pub struct Genotypes {
     input: Input,
     /// `None` once everything needed is in memory.
-    source: Option<formats::Input>,
+    origin: Option<Origin>,
     samples: Vec<Sample>,
     chosen: Chosen,
     packer: Packer,
@@ -44,22 +45,83 @@ pub struct Genotypes {
     scratch: PathBuf,
 }
 
+enum Origin {
+    Files(Box<formats::Input>),
+    Elsewhere(Box<dyn Source>),
+}
+
+impl Origin {
+    fn source(&self) -> &dyn Source {
+        match self {
+            Self::Files(files) => &**files,
+            Self::Elsewhere(source) => &**source,
+        }
+    }
+
+    fn notes(&self) -> Vec<String> {
+        if let Self::Files(files) = self { files.notes() } else { Vec::new() }
+    }
+}
+
 impl Genotypes {
     /// Genotypes that do not fit in memory will go to a temporary file near `out`, because the system's temporary
     /// folder is often memory itself.
     pub fn open(input: &Input, out: &Path) -> Result<Self> {
-        let source = open_source(input)?;
-        let chosen = Chosen::new(input, &source, true)?;
+        let files = open_source(input)?;
+        let chosen = Chosen::new(input, &files, true)?;
+        let scratch = out.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
+        Ok(Self { scratch: scratch.to_owned(), ..Self::of_origin(input, Origin::Files(files.into()), chosen)? })
+    }
+
+    /// Genotypes that are no files. Of `input`, the options that choose samples and variants apply.
+    pub fn of_source(input: &Input, source: Box<dyn Source>, phenotype: formats::Phenotype) -> Result<Self> {
+        let chosen = Chosen::of(input, source.samples(), Some(phenotype), true)?;
+        Self::of_origin(input, Origin::Elsewhere(source), chosen)
+    }
+
+    /// A cohort that is packed already, under this trait.
+    pub fn of_cohort(cohort: Cohort, classes: Trait) -> Self {
+        let [controls, cases] = classes.sizes().map(|size| size as u64);
+        let samples = tables::Samples { read: classes.len() as u64, controls, cases, left_out: Vec::new() };
+        Self {
+            input: Input::default(),
+            origin: None,
+            samples: vec![Sample::default(); classes.len()],
+            packer: Packer::new(&classes),
+            chosen: Chosen {
+                wanted: vec![true; classes.len()],
+                classes,
+                trait_name: String::new(),
+                samples,
+                notes: Vec::new(),
+            },
+            selection: Selection::default(),
+            resident: Some(cohort.into()),
+            scratch: std::env::temp_dir(),
+        }
+    }
+
+    fn of_origin(input: &Input, origin: Origin, chosen: Chosen) -> Result<Self> {
         Ok(Self {
             input: input.clone(),
-            samples: source.samples().to_vec(),
-            source: Some(source),
+            samples: origin.source().samples().to_vec(),
+            origin: Some(origin),
             packer: Packer::new(&chosen.classes),
             chosen,
             selection: Selection::new(input)?,
             resident: None,
-            scratch: out.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new(".")).to_owned(),
+            scratch: std::env::temp_dir(),
         })
+    }
+
+    /// The options that these genotypes were opened with.
+    pub fn input(&self) -> &Input {
+        &self.input
+    }
+
+    /// The folder for temporary files.
+    pub(crate) fn scratch(&self) -> &Path {
+        &self.scratch
     }
 
     /// Every sample of the files, in their order.
@@ -84,9 +146,11 @@ impl Genotypes {
     /// The samples, the options and the readers' notes so far. It has no fingerprint, which takes a whole pass.
     pub fn metadata(&self) -> Metadata {
         let mut metadata = Metadata {
+            genotype_files: self.input.genotypes.iter().map(|path| path.display().to_string()).collect(),
+            autosomes: self.input.autosomes,
             trait_name: self.chosen.trait_name.clone(),
             samples: self.chosen.samples.clone(),
-            notes: self.chosen.notes.iter().cloned().chain(self.source.iter().flat_map(|s| s.notes())).collect(),
+            notes: self.chosen.notes.iter().cloned().chain(self.origin.iter().flat_map(Origin::notes)).collect(),
             ..Metadata::default()
         };
         metadata.record("input", &self.input);
@@ -105,8 +169,7 @@ impl Genotypes {
             |[controls, cases]: [u64; 2]| format!("{} and {}", counted(cases, "case"), counted(controls, "control"));
         let (theirs, ours) =
             ([metadata.samples.controls, metadata.samples.cases], self.sizes().map(|size| size as u64));
-        let count = self.resident.as_ref().map(|cohort| cohort.members().len());
-        let count = count.or_else(|| self.source.as_ref()?.variant_count()).map(|count| count as u64);
+        let count = self.variant_count().map(|count| count as u64);
         let differing = |(member, fingerprint): (Option<&Member>, _)| match member {
             None => Some("it has variants that the genotypes lack".to_owned()),
             Some(member) => (Fingerprint::of([&member.counts]) != fingerprint)
@@ -127,8 +190,7 @@ impl Genotypes {
 
     /// What a stage that only streams would do.
     pub fn dry_run(&self, verb: &str, out: &Path) -> Summary {
-        let count = self.source.as_ref().and_then(Source::variant_count);
-        let variants = count.map_or("the variants".to_owned(), |count| counted(count, "variant"));
+        let variants = self.variant_count().map_or("the variants".to_owned(), |count| counted(count, "variant"));
         let mut summary = summarise_samples(&self.metadata());
         summary.say(format!("Would {verb} {variants} and write {}", out.display()));
         summary
@@ -136,11 +198,17 @@ impl Genotypes {
 
     /// Unmaps the files, which would otherwise count as the process's memory all through a search.
     pub(crate) fn close(&mut self) {
-        self.chosen.notes.extend(self.source.take().iter().flat_map(formats::Input::notes));
+        self.chosen.notes.extend(self.origin.take().iter().flat_map(Origin::notes));
     }
 
-    fn source(&self) -> &formats::Input {
-        self.source.as_ref().expect("the files are read only before they are closed")
+    /// The number of variants, where that is known without a pass over them.
+    fn variant_count(&self) -> Option<usize> {
+        let held = self.resident.as_ref().map(|cohort| cohort.members().len());
+        held.or_else(|| self.origin.as_ref()?.source().variant_count())
+    }
+
+    fn source(&self) -> &dyn Source {
+        self.origin.as_ref().expect("the files are read only before they are closed").source()
     }
 }
 

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use arrow_array::{
-    Array, ArrayAccessor, ArrowPrimitiveType, BooleanArray, Float64Array, Int64Array, ListArray, StringArray,
+    Array, ArrayAccessor, ArrowPrimitiveType, BooleanArray, Float64Array, Int64Array, ListArray, RecordBatch,
+    StringArray,
     cast::AsArray,
     types::{Float64Type, UInt32Type},
 };
@@ -41,6 +42,12 @@ impl LocusColumns {
     fn row(&self, row: usize) -> Locus<'_> {
         Locus { index: self.index[row], id: self.id.value(row), chrom: get(&self.chrom, row), pos: get(&self.pos, row) }
     }
+}
+
+/// What a report needs of some rows of a variants table.
+pub fn marker_columns(rows: &RecordBatch) -> RecordBatch {
+    let place = |name| rows.schema_ref().index_of(name).expect("the rows are those of a variants table");
+    rows.project(&["index", "id", "chrom", "pos", "neglog10p", "keep"].map(place)).expect("the columns exist")
 }
 
 pub struct MarkerColumns {

@@ -10,13 +10,13 @@ use tables::{
 };
 
 use crate::{
-    Input, Result,
+    Result,
     units::{combination_noun, counted, grouped},
 };
 
 /// A study with no rows yet.
 pub fn study(results: &Table, metadata: &Metadata) -> Result<Study<'static>> {
-    let (Some(testing), Some(searched)) = (Testing::of(metadata), &metadata.searched) else {
+    let (Some(testing), Some(searched)) = (&metadata.findings.test, &metadata.searched) else {
         return Err(results.error("does not record how it was tested; run test again").into());
     };
     let [controls, cases] = testing.samples;
@@ -36,7 +36,7 @@ pub fn study(results: &Table, metadata: &Metadata) -> Result<Study<'static>> {
         space: searched.combinations,
         alpha: testing.alpha,
         threshold: (searched.combinations > 0).then_some(testing.interaction_threshold),
-        notes: caveats(searched, &testing),
+        notes: caveats(searched, testing),
         remarks: metadata.notes.clone(),
         random_sample: testing.qq.iter().copied().map(f64::from).collect(),
         samples: Attrition { used: cases + controls, losses: samples },
@@ -47,8 +47,9 @@ pub fn study(results: &Table, metadata: &Metadata) -> Result<Study<'static>> {
 }
 
 fn title(metadata: &Metadata) -> String {
-    let files = metadata.recorded::<Input>("input").unwrap_or_default().genotypes;
-    let first = files.first().map(|path| path.file_name().map_or(path.as_path(), Path::new).display().to_string());
+    let files = &metadata.genotype_files;
+    let first =
+        files.first().map(|path| Path::new(path).file_name().map_or(path.into(), |name| name.to_string_lossy()));
     let others = if files.len() > 1 { format!(" and {} more", files.len() - 1) } else { String::new() };
     format!("{}{others} · trait: {}", first.unwrap_or_default(), metadata.trait_name)
 }

@@ -26,7 +26,7 @@ struct State {
     combinations: Vec<Vec<u32>>,
 }
 
-pub(crate) struct Checkpoint {
+pub struct Checkpoint {
     path: PathBuf,
     pub interval: Duration,
     calls: OnceLock<u64>,

@@ -8,7 +8,7 @@ use search::{Goal, heuristics::Heuristic};
 use serde::{Deserialize, Serialize};
 use stats::{MAX_ORDER, NegLog10P, Score};
 
-use crate::{Input, options};
+use crate::{Input, Paths, options};
 
 /// The value of `--with` that stands for every variant.
 pub const EVERY_VARIANT: &str = "all";
@@ -24,7 +24,7 @@ pub struct Options {
     pub out: PathBuf,
     #[command(flatten)]
     #[serde(flatten)]
-    pub settings: Settings,
+    pub settings: Scoring,
     #[command(flatten)]
     #[serde(flatten)]
     pub sets: Sets,
@@ -45,7 +45,11 @@ pub struct Options {
 
 impl Options {
     pub(super) fn request(&self) -> super::Request<'_> {
-        super::Request { settings: &self.settings, alpha: Some(self.alpha), shard: self.shard }
+        super::Request { scoring: &self.settings, alpha: Some(self.alpha), shard: self.shard }
+    }
+
+    pub fn paths(&self) -> Paths {
+        self.sets.paths(Paths::default().reading_input(&self.input)).writing_table(&self.out)
     }
 }
 
@@ -54,7 +58,7 @@ impl Options {
 #[command(next_help_heading = "Score")]
 #[group(skip)]
 #[serde(default, rename_all = "kebab-case")]
-pub struct Settings {
+pub struct Scoring {
     /// The number of variants in a combination, from 2 to 5
     #[arg(long, value_name = "K", default_value_t = 2, value_parser = between(2, MAX_ORDER))]
     pub order: usize,
@@ -103,7 +107,12 @@ pub enum Method {
     Beam,
 }
 
-impl Settings {
+impl Scoring {
+    /// That of the search which a stored table came from.
+    pub fn stored(metadata: &tables::Metadata) -> Self {
+        metadata.recorded("score").unwrap_or_default()
+    }
+
     /// `None` for the exhaustive search.
     pub fn heuristic(&self) -> Option<Heuristic> {
         match self.search {
@@ -141,6 +150,12 @@ pub struct Sets {
     pub with: Option<PathBuf>,
 }
 
+impl Sets {
+    pub(crate) fn paths(&self, paths: Paths) -> Paths {
+        paths.reading_tables(&self.variants).reading_tables(self.with.iter().filter(|with| *with != EVERY_VARIANT))
+    }
+}
+
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct Checkpoints {
@@ -149,7 +164,7 @@ pub struct Checkpoints {
     pub checkpoint_every: f64,
 }
 
-options::default_from_clap!(Options, Settings, Checkpoints);
+options::default_from_clap!(Options, Scoring, Checkpoints);
 
 /// One of several equal parts of a search.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -10,10 +10,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use simulate::{Model, Simulation};
-use tables::Output;
+use tables::{Output, Staging};
 
-pub use self::settings::Settings;
-use crate::{Context, Result, Summary, options::default_from_clap, staging::Staging, units::counted};
+pub use self::settings::Recipe;
+use crate::{Context, Paths, Result, Summary, import::cohort_files, options::default_from_clap, units::counted};
 
 /// Of the truth file.
 const TRUTH_VERSION: u32 = 1;
@@ -28,10 +28,16 @@ pub struct Options {
     pub out: PathBuf,
     #[command(flatten)]
     #[serde(flatten)]
-    pub settings: Settings,
+    pub settings: Recipe,
 }
 
 default_from_clap!(Options);
+
+impl Options {
+    pub fn paths(&self) -> Paths {
+        Paths::default().writing(cohort_files(&self.out)).writing([truth_path(&self.out)])
+    }
+}
 
 /// The file that says what was planted in the cohort at `out`.
 pub fn truth_path(out: &Path) -> PathBuf {
@@ -40,6 +46,7 @@ pub fn truth_path(out: &Path) -> PathBuf {
 
 /// Its memory does not grow with the number of variants.
 pub fn run(options: &Options, context: &Context) -> Result<Summary> {
+    options.paths().guard()?;
     let format = OutputFormat::of(&options.out)?;
     let (model, design) = options.settings.resolve()?;
     let simulation = Simulation::new(&model, &design, context.seed)?;
@@ -69,8 +76,8 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
         Output::write(&truth_path(&path), format!("{:#}\n", truth(options, &model, &simulation, context.seed)))?;
         write_cohort(&simulation, &path, format, context)
     };
-    write().map_err(|error| staging.explain(error))?;
-    staging.commit(&[vec![truth_path(name)], format.files(name)].concat())?;
+    write().map_err(|error| error.unstaged(&staging))?;
+    staging.commit(&[vec![truth_path(name)], format.files(name)].concat(), &[])?;
     summary.say(format!("Wrote {files}"));
     Ok(summary)
 }

@@ -22,7 +22,7 @@ const DEFAULT_QUANTILE: usize = 3;
 #[command(next_help_heading = "Model")]
 #[group(skip)]
 #[serde(default, rename_all = "kebab-case")]
-pub struct Settings {
+pub struct Recipe {
     /// DME-1 to DME-12, DNME-1 to DNME-70, null, or a kind of any order: pure, multiplicative, threshold or xor
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
@@ -84,14 +84,14 @@ pub struct Settings {
     pub population_odds_ratio: f64,
 }
 
-default_from_clap!(Settings);
+default_from_clap!(Recipe);
 
 /// A member of a list, which may have a space after its comma.
 fn number(text: &str) -> Result<f64, String> {
     text.trim().parse().map_err(|_| "write numbers with commas between them".to_owned())
 }
 
-impl Settings {
+impl Recipe {
     pub fn model_name(&self) -> &str {
         self.model.as_deref().unwrap_or("custom")
     }
@@ -158,11 +158,5 @@ impl Settings {
                 .map(|count| MainEffects { count, odds_ratio: self.main_odds_ratio }),
             populations: self.fst.map(|fst| Populations { fst, odds_ratio: self.population_odds_ratio }),
         })
-    }
-}
-
-impl From<simulate::Error> for Error {
-    fn from(error: simulate::Error) -> Self {
-        Self::usage(error)
     }
 }

@@ -1,0 +1,220 @@
+//! One search of either kind, from its options to its candidates.
+
+use std::time::Instant;
+
+use genotypes::{Cohort, Counts, VariantIndex};
+use runtime::Silent;
+use search::{
+    Goal, Shortlist,
+    heuristics::{Effort, Heuristic, Search},
+};
+use stats::Score;
+use tables::{Candidates, Metadata, Searched};
+
+use super::{
+    Checkpoint, Pools, Scoring, Shard,
+    exhaustive::{Exhaustive, OVERHEAD},
+    scope,
+};
+use crate::{
+    Context, Error, Result, Summary,
+    input::heap_bytes,
+    units::{bytes, counted, duration},
+};
+
+/// A trial run of a heuristic that lasts this many seconds is long enough to forecast from.
+const TRIAL: f64 = 0.2;
+/// The variants that are enough to time the exhaustive search.
+const TRIAL_VARIANTS: usize = 2048;
+/// The heap that a kept combination takes, from its lists to its row in the table.
+const ROW_BYTES: u64 = 750;
+
+/// What is asked of a search, apart from its variants.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub scoring: &'a Scoring,
+    /// With this, every significant interaction is kept.
+    pub alpha: Option<f64>,
+    pub shard: Option<Shard>,
+}
+
+impl<'a> Request<'a> {
+    /// The whole search, for the best of each score alone.
+    pub fn of(scoring: &'a Scoring) -> Self {
+        Self { scoring, alpha: None, shard: None }
+    }
+
+    /// Fails on options that do not go together, before any file is read.
+    pub fn check(&self, has_partners: bool) -> Result<()> {
+        let settings = self.scoring;
+        let fault = match settings.heuristic() {
+            _ if !(2..=stats::MAX_ORDER).contains(&settings.order) => "--order is from 2 to 5",
+            _ if settings.score.is_empty() || settings.top == 0 => "a search needs a --score, and a --top of 1 or more",
+            None if settings.evaluations.is_some() => {
+                "--evaluations is the budget of a heuristic; choose one with --search"
+            }
+            Some(_) if has_partners => {
+                "--with needs the exhaustive search; leave out --search, or give --variants alone"
+            }
+            Some(_) if self.shard.is_some() => "only the exhaustive search has shards; leave out --search or --shard",
+            _ => return Ok(()),
+        };
+        Err(Error::usage(fault))
+    }
+}
+
+enum Work {
+    Exhaustive(Exhaustive),
+    Heuristic { heuristic: Heuristic, seed: u64 },
+}
+
+pub(crate) struct Planned {
+    work: Work,
+    goal: Goal,
+    searched: Searched,
+    metadata: Metadata,
+}
+
+impl Planned {
+    /// Plans a search from the variants' counts alone, and refuses one that is out of reach. `metadata` is the input's.
+    pub fn new(
+        request: Request,
+        pools: Pools,
+        counts: impl Fn(VariantIndex) -> Counts,
+        mut metadata: Metadata,
+        context: &Context,
+    ) -> Result<Self> {
+        request.check(pools.with.is_some())?;
+        let settings = request.scoring;
+        let space = pools.space(settings.order, counts);
+        let combinations = space.size();
+        let alpha = request.alpha.filter(|_| settings.score.contains(&Score::Interaction));
+        let budget =
+            settings.heuristic().map(|heuristic| settings.evaluations.unwrap_or(heuristic.default_evaluations()));
+        let mut searched = Searched {
+            order: settings.order,
+            combinations,
+            unfiltered_combinations: pools.unfiltered_size(settings.order),
+            evaluated: budget.map_or(combinations, |budget| combinations.min(budget.into())),
+            variants: pools.variants,
+            with: pools.with,
+            alpha,
+            seed: budget.map(|_| context.seed),
+            ..Searched::default()
+        };
+        let decisive = (env!("CARGO_PKG_VERSION"), metadata.fingerprint, settings, &searched);
+        let decisive = serde_json::to_vec(&decisive).expect("these are plain data");
+        searched.digest = format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&decisive));
+        searched.shard = request.shard.map(Shard::get);
+        metadata.record("score", settings);
+
+        let goal = settings.goal(alpha, combinations);
+        let work = match settings.heuristic() {
+            Some(heuristic) => Work::Heuristic { heuristic, seed: context.seed },
+            None => Work::Exhaustive(Exhaustive::new(space, &goal, searched.shard)),
+        };
+        let planned = Self { work, goal, searched, metadata };
+        planned.check_reach(context).map(|()| planned)
+    }
+
+    pub fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    fn check_reach(&self, context: &Context) -> Result<()> {
+        match self.work {
+            Work::Exhaustive(ref exhaustive) => exhaustive.check_reach(&self.searched, context),
+            Work::Heuristic { heuristic, seed } => match self.search(heuristic, seed).memory() {
+                needed if needed > context.memory => Err(Error::input(format!(
+                    "the search needs {} to remember what it has scored, and {} are allowed; lower --evaluations, or \
+                     raise --memory",
+                    bytes(needed),
+                    bytes(context.memory)
+                ))),
+                _ => Ok(()),
+            },
+        }
+    }
+
+    /// The variants whose calls the search needs, which in a dry run may be a sample.
+    pub fn variants(&self, context: &Context) -> Vec<VariantIndex> {
+        match &self.work {
+            Work::Exhaustive(exhaustive) => {
+                let variants = exhaustive.variants();
+                let step = if context.dry_run { variants.len().div_ceil(TRIAL_VARIANTS).max(1) } else { 1 };
+                variants.into_iter().step_by(step).collect()
+            }
+            Work::Heuristic { .. } => self.searched.variants.kept.clone(),
+        }
+    }
+
+    /// What a dry run says. `spent` is the time that reading has taken.
+    pub fn forecast(&self, cohort: &Cohort, spent: f64, context: &Context) -> Result<Summary> {
+        let held = cohort.members().len().max(self.variants(&Context { dry_run: false, ..*context }).len());
+        let (seconds, memory) = match self.work {
+            Work::Exhaustive(ref exhaustive) => {
+                let seconds = exhaustive.seconds(cohort, &self.goal, &self.searched, context)?;
+                (seconds, exhaustive.memory(cohort.sizes(), held, context))
+            }
+            Work::Heuristic { heuristic, seed } => {
+                let search = self.search(heuristic, seed);
+                (trial_seconds(search, cohort, &self.goal), search.memory())
+            }
+        };
+        let seconds = spent + seconds;
+        let rows = (self.goal.top as u128 * self.goal.scores.len() as u128).min(self.searched.evaluated) as u64;
+        let memory = OVERHEAD + memory + rows * ROW_BYTES + heap_bytes(cohort.sizes(), held, context.memory);
+        let mut summary = Summary::default();
+        summary
+            .say(format!("Would score {}", scope(&self.searched)))
+            .say(format!("Time: about {} on {}", duration(seconds), counted(context.threads(), "thread")))
+            .say(format!("Memory: up to {}, of the {} allowed", bytes(memory), bytes(context.memory)));
+        summary.count("combinations", self.searched.combinations).count("seconds", seconds).count("memory", memory);
+        Ok(summary)
+    }
+
+    /// The cohort holds at least [`Planned::variants`]. Only an exhaustive search is saved, and only a heuristic has an effort.
+    pub fn run(
+        mut self,
+        cohort: &Cohort,
+        checkpoint: Option<&Checkpoint>,
+        context: &Context,
+    ) -> Result<(Candidates, Effort)> {
+        let (shortlist, mut effort) = (Shortlist::new(self.goal.clone()), Effort::default());
+        match self.work {
+            Work::Exhaustive(ref exhaustive) => {
+                exhaustive.run(cohort, &shortlist, &self.searched, checkpoint, context)?
+            }
+            Work::Heuristic { heuristic, seed } => {
+                let search = self.search(heuristic, seed);
+                context.progress.start("Searching", Some(search.budget()));
+                effort = search.run(cohort, &shortlist, context.progress);
+                context.progress.finish();
+                context.proceed()?;
+                self.searched.evaluated = effort.evaluations.into();
+            }
+        }
+        self.searched.overflowed = shortlist.is_overflowing();
+        self.metadata.searched = Some(self.searched);
+        Ok((Candidates::new(shortlist.candidates(cohort), &self.goal.scores, cohort, self.metadata), effort))
+    }
+
+    fn search(&self, heuristic: Heuristic, seed: u64) -> Search<'_> {
+        let Searched { order, variants, evaluated, .. } = &self.searched;
+        Search { heuristic, order: *order, variants: &variants.kept, evaluations: *evaluated as u64, seed }
+    }
+}
+
+/// Times runs with ever larger budgets, and scales the last.
+fn trial_seconds(search: Search, cohort: &Cohort, goal: &Goal) -> f64 {
+    let mut trial = Search { evaluations: 1 << 12, ..search };
+    loop {
+        trial.evaluations = search.budget().min(4 * trial.evaluations);
+        let started = Instant::now();
+        trial.run(cohort, &Shortlist::new(goal.clone()), &Silent);
+        let seconds = started.elapsed().as_secs_f64();
+        if seconds > TRIAL || trial.evaluations == search.budget() {
+            return seconds * search.budget() as f64 / trial.evaluations.max(1) as f64;
+        }
+    }
+}
