@@ -23,24 +23,15 @@ experiments:
   # FHSA-SED's text gives no sample size. The five weakest models depend on it most.
   - name: sample-size
     cohorts: {model: DME-1..5, variants: [100, 1000], cases: [800, 1000, 1500, 2000]}
-    analyses:
+    analyses: &fhsa-sed
       {score: [k2, gini], top: 100, assoc-test: modified-g, alpha: 0.01, no-phantom-check: true, no-structure-check: true}
 
   # FHSA-SED's test passes more false pairs than its stated level allows. This loosens ours to match.
   - name: threshold
     cohorts: {model: DME-1..4, variants: 100, cases: 800}
-    analyses:
-      {score: [k2, gini], top: 100, assoc-test: modified-g, alpha: [0.01, 0.1, 1], no-phantom-check: true, no-structure-check: true}
+    analyses: {<<: *fhsa-sed, alpha: [0.01, 0.1, 1]}
 
   # FHSA-SED stops when it meets the true pair, which takes ours about 500 evaluations on these models.
   - name: stopping
     cohorts: {model: DME-7..10, variants: 100, cases: 800}
-    analyses:
-      search: harmony
-      evaluations: [500, 4500]
-      score: [k2, gini]
-      top: 100
-      assoc-test: modified-g
-      alpha: 0.01
-      no-phantom-check: true
-      no-structure-check: true
+    analyses: {<<: *fhsa-sed, search: harmony, evaluations: [500, 4500]}

@@ -4,7 +4,7 @@
 replicates: 100
 analyses:
   - name: exhaustive
-    score: [hsic-cr, k2, g, nd-je, lr, mi]
+    score: [hsic-cr, k2, g, lr, mi]
     top: 1
     no-ld-guard: true
     no-test: true

@@ -3,9 +3,9 @@
 use fearless_simd::{dispatch, prelude::*, u64x8};
 use genotypes::{Class, Cohort, Planes, VariantIndex};
 use runtime::simd;
-use stats::{MAX_ORDER, Table, with_cells};
+use stats::{MAX_ORDER, Table, cell_count, with_cells};
 
-use crate::Combination;
+use crate::{Combination, having};
 
 /// Words counted at a time: a 512-bit vector's worth.
 const WORDS: usize = 8;
@@ -20,7 +20,7 @@ pub fn count(cohort: &Cohort, combination: &Combination) -> Table {
 }
 
 /// [`count`], into a table of the same order.
-pub fn recount(cohort: &Cohort, combination: &Combination, table: &mut Table) {
+pub(crate) fn recount(cohort: &Cohort, combination: &Combination, table: &mut Table) {
     with_cells!(combination.order(), N => {
         let cells = table.cells_mut().try_into().expect("the table has the combination's order");
         dispatch!(simd::level(), simd => count_cells::<_, N>(simd, cohort, combination.members(), cells))
@@ -36,7 +36,8 @@ fn count_cells<S: Simd, const N: usize>(simd: S, cohort: &Cohort, members: &[Var
     }
     // Controls are summed in the low half of a word and cases in the high half, so each cell is reduced only once.
     let zero = u64x8::splat(simd, 0);
-    let (mut sums, mut masks) = ([zero; N], [zero; N]);
+    let mut sums = [zero; N];
+    let mut masks = [zero; N];
     for class in Class::BOTH {
         let words = cohort.sizes()[class as usize].div_ceil(64);
         for start in (0..words).step_by(WORDS) {
@@ -45,9 +46,10 @@ fn count_cells<S: Simd, const N: usize>(simd: S, cohort: &Cohort, members: &[Var
             masks[0] = u64x8::from_slice(simd, &UNCOUNTED[WORDS - (start - from)..][..WORDS]);
             for (depth, calls) in calls[..members.len()].iter().enumerate() {
                 let Planes { low, high } = calls.planes(class);
-                let (low, high) = (padded(simd, &low[from..words]), padded(simd, &high[from..words]));
-                let genotypes = [!(low | high), low & !high, high & !low];
-                for cell in (0..3usize.pow(depth as u32)).rev() {
+                let low = padded(simd, &low[from..words]);
+                let high = padded(simd, &high[from..words]);
+                let genotypes = [having(low, high, 0), having(low, high, 1), having(low, high, 2)];
+                for cell in (0..cell_count(depth)).rev() {
                     let parent = masks[cell];
                     for (copies, &genotype) in genotypes.iter().enumerate() {
                         masks[3 * cell + copies] = parent & genotype;

@@ -17,14 +17,15 @@ const PANEL_CALL: f64 = 0.2e-9;
 impl Plan {
     /// The seconds that a range will take on the current thread pool, from a short run on some of the cohort's variants.
     pub fn estimate_seconds(&self, cohort: &Cohort, goal: &Goal, units: &Units) -> f64 {
-        let (members, threads) = (cohort.members(), rayon::current_num_threads() as f64);
+        let members = cohort.members();
+        let threads = rayon::current_num_threads() as f64;
         let spread = members.iter().step_by(members.len().div_ceil(TRIAL_VARIANTS).max(1));
         let trial = Self::new(Space::all(self.space.order(), spread.map(|m| (m.index, m.counts))), &goal.scores);
         let nominal = self.nominal_seconds(units);
         if trial.units().is_empty() || units.is_empty() {
             return nominal / threads;
         }
-        let partners: usize = self.pieces(units).map(|(band, _)| band.partners.len()).sum();
+        let partners: usize = self.pieces(units).map(|(band, _)| self.width(band)).sum();
         let panels = PANEL_CALL * partners as f64 * cohort.sizes().iter().sum::<usize>() as f64;
         // A list of length k takes about k (1 + ln(n/k)) of n combinations at some time, and screens pass as many again.
         let combinations = self.space.size() as f64 * nominal / self.nominal_seconds(&self.units());
@@ -38,7 +39,7 @@ impl Plan {
         let pieces = (self.nominal_seconds(&self.units()) / TRIAL_SECONDS).max(1.0) as u64;
         let Units { start, end } = self.shard(pieces / 2, pieces);
         let units = start..end.max(start.saturating_add(TRIAL_UNITS)).min(self.units().end);
-        let shortlist = Shortlist::new(Goal { settings: goal.settings, ..Goal::top(&goal.scores, 1) });
+        let shortlist = Shortlist::new(Goal { tuning: goal.tuning, ..Goal::top(&goal.scores, 1) });
         let time = |_| {
             let clock = Instant::now();
             self.run(cohort, units.clone(), &shortlist, Limits::default(), &Silent);
@@ -54,7 +55,7 @@ impl Plan {
         let time = |_| {
             let clock = Instant::now();
             for table in &tables {
-                goal.scores.iter().for_each(|score| drop(black_box(score.values(table, &goal.settings))));
+                goal.scores.iter().for_each(|score| drop(black_box(score.values(table, &goal.tuning))));
             }
             clock.elapsed().as_secs_f64() / tables.len() as f64
         };

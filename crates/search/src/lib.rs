@@ -5,19 +5,28 @@
 //! [`Shortlist`].
 
 mod combination;
+mod cost;
 mod count;
 mod estimate;
+mod extend;
 pub mod heuristics;
 mod kernel;
+mod masks;
+mod numbering;
 mod plan;
 mod queue;
 mod scan;
 mod shortlist;
 mod space;
+#[cfg(test)]
+mod tests;
 
 pub use combination::Combination;
-pub use count::{count, recount};
+pub use count::count;
+pub use extend::extend;
+pub use masks::{UNCALLED, cells, having};
+pub use numbering::binomial;
 pub use plan::{Plan, Units};
-pub use scan::{Limits, exhaustive, extend};
+pub use scan::{Limits, exhaustive};
 pub use shortlist::{Candidate, Goal, Shortlist};
-pub use space::{Space, binomial};
+pub use space::Space;

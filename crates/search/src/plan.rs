@@ -1,96 +1,58 @@
 //! A space's work, numbered and costed.
 //!
-//! A combination's last member is its *partner*, and the others are its *prefix*. Partners are cut into *bands* of a
-//! few panels. A unit of work is one prefix against the partners that follow it in one band. Units are numbered band
-//! by band, and within a band with the prefix's first member, the *anchor*, running fastest.
+//! A unit of work is one prefix against the partners that follow it in one band. Units are numbered band by band, and
+//! within a band with the prefix's anchor running fastest.
 
 use std::ops::Range;
 
 use genotypes::VariantIndex;
-use stats::Score;
+use stats::{Score, first_where};
 
-use crate::{Space, kernel::PIVOTS, space::first_where};
+use crate::{
+    Space,
+    cost::Costs,
+    kernel::{Partner, Place, Shape, WIDEST_PANEL},
+    space::Position,
+};
 
 /// A range of numbered units of work.
 pub type Units = Range<u128>;
 
-/// The variants of a panel on the widest instruction set. Plans use it on every machine, so that shards agree.
-pub(crate) const PANEL: usize = 512;
-/// The most panels and bytes in a band. An anchor's sample lists are made once for each band.
-const BAND_PANELS: usize = 16;
-const BAND_BYTES: usize = 256 << 20;
-
-/// The cost model, in nanoseconds of one core: to list one carrier, to add one carrier's row of a panel, to finish one
-/// list's sums over a panel, and to complete one cell of one combination.
-const LIST_CARRIER: f64 = 0.6;
-const ADD_ROW: f64 = 1.4;
-const FINISH_LIST: f64 = 45.0;
-const COMPLETE_CELL: f64 = 0.15;
-
-/// The nanoseconds that a score's screen adds for each cell.
-fn screen_cell(score: Score, order: usize) -> f64 {
-    let steeper = [1.0, 2.5, 8.0, 16.0][order - 2];
-    match score {
-        Score::Gini | Score::Mi | Score::Lr | Score::G => 0.02,
-        Score::K2 | Score::Je => 0.09,
-        Score::Interaction | Score::HsicCr => 0.12 * steeper,
-        Score::Js | Score::NdJe => 0.4,
-        Score::Bdeu | Score::Bayes => 1.0,
-    }
-}
-
+/// A few panels' worth of partners. An anchor's carriers are listed once for each band.
 #[derive(Clone, Debug)]
 pub(crate) struct Band {
-    /// Positions in the space. Panels are counted back from the end, so only the first can be partial.
-    pub partners: Range<usize>,
+    positions: Range<Position>,
     pub units: Units,
     cost_before: f64,
-}
-
-impl Band {
-    /// The most partners in a band.
-    pub fn width(sizes: [usize; 2]) -> usize {
-        PANEL * (BAND_BYTES / panel_bytes(sizes).max(1)).clamp(1, BAND_PANELS)
-    }
 }
 
 /// The same space and scores give the same plan on every machine.
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub(crate) space: Space,
-    pub(crate) bands: Vec<Band>,
-    /// `carriers[j][end]` sums the carriers that are counted over all choices of j + 1 first members below position `end`.
+    pub(crate) shape: Shape,
+    pub(crate) costs: Costs,
+    bands: Vec<Band>,
+    /// `carriers[j][end]` sums the carriers that are counted, over all ways to choose j + 1 first members below `end`.
     carriers: Vec<Vec<f64>>,
-    cost_of_cell: f64,
     cost: f64,
 }
 
 impl Plan {
     pub fn new(space: Space, scores: &[Score]) -> Self {
-        let (variants, prefix) = (space.entries.len(), space.order() - 1);
-        let first_partner = space.others.max(1) + prefix - 1;
-        let width = Band::width(space.sizes);
-        let cost_of_cell = COMPLETE_CELL + scores.iter().map(|&score| screen_cell(score, space.order())).sum::<f64>();
-        let mut plan = Self { space, bands: Vec::new(), carriers: Vec::new(), cost_of_cell, cost: 0.0 };
-        for member in 0..prefix {
-            let ending_at = |at: usize| match plan.carriers.last() {
-                None if at < plan.space.firsts => f64::from(plan.space.entries[at].carriers),
-                Some(shorter) if at >= plan.space.others => {
-                    shorter[at] * plan.share_counted((member == 1).then_some(at))
-                }
-                _ => 0.0,
-            };
-            let mut sums = vec![0.0; variants + 1];
-            (0..variants).for_each(|at| sums[at + 1] = sums[at] + ending_at(at));
-            plan.carriers.push(sums);
+        let shape = Shape { order: space.order(), sizes: space.sizes, has_missing: space.has_missing() };
+        let costs = Costs::new(shape, scores);
+        let mut plan = Self { space, shape, costs, bands: Vec::new(), carriers: Vec::new(), cost: 0.0 };
+        for member in 0..shape.prefix_members() {
+            plan.carriers.push(plan.carriers_through(member));
         }
-        for end in (first_partner + 1..=variants).rev().step_by(width) {
-            let start = plan.units().end;
-            let units = start..start.saturating_add(plan.space.choices(prefix, end - 1));
-            let band =
-                Band { partners: end.saturating_sub(width).max(first_partner)..end, units, cost_before: plan.cost };
-            plan.cost += plan.cost_of_prefixes(&band, end - 1);
-            plan.bands.push(band);
+        // Bands are cut from the end, so that only the panel of the first partners can be partial.
+        let first = Position(plan.space.others.0.max(1) + shape.prefix_members() - 1);
+        let mut end = plan.space.end();
+        while end > first {
+            let start = Position(end.0.saturating_sub(shape.band_width())).max(first);
+            plan.push_band(start..end);
+            end = start;
         }
         plan
     }
@@ -122,82 +84,111 @@ impl Plan {
 
     /// The variants that a range uses, in file order.
     pub fn variants(&self, units: &Units) -> Vec<VariantIndex> {
-        let prefix = self.space.order() - 1;
         self.space.indices(self.pieces(units).flat_map(|(band, ranks)| {
-            let [first, last] = [ranks.start, ranks.end - 1].map(|rank| self.space.unrank(prefix, rank)[prefix - 1]);
-            let earlier = if prefix > 1 { 0..last } else { 0..0 };
-            [earlier, first..last + 1, band.partners.start.max(first + 1)..band.partners.end]
+            let first = self.last_of_prefix(ranks.start);
+            let last = self.last_of_prefix(ranks.end - 1);
+            let earlier = if self.shape.prefix_members() > 1 { last } else { Position(0) };
+            [Position(0)..earlier, first..last.next(), band.positions.start.max(first.next())..band.positions.end]
         }))
     }
 
     /// The heap that a run takes beside the cohort and the shortlist, in bytes: the least, and the most that it can use.
     pub fn memory(&self, threads: usize) -> [usize; 2] {
-        [1, self.widest_band()].map(|panels| panels * panel_bytes(self.space.sizes) + threads * self.worker_bytes())
+        [1, self.most_panels()].map(|panels| self.shape.bytes(panels, threads))
     }
 
-    /// What one thread may take: its counts of anchors and of whole strata, and its lists of a batch's carriers.
-    pub(crate) fn worker_bytes(&self) -> usize {
-        let (order, samples) = (self.space.order(), self.space.sizes[0] + self.space.sizes[1]);
-        let (layers, listed_bytes) = if order == 2 { (1, 56) } else { (1 + PIVOTS, 112) };
-        let stratum_bytes = PANEL * size_of::<[[f32; 3]; 2]>();
-        (8 << 20) + layers * self.widest_band() * 3usize.pow(order as u32 - 2) * stratum_bytes + listed_bytes * samples
-    }
-
-    fn widest_band(&self) -> usize {
-        self.bands.first().map_or(0, |band| band.partners.len().div_ceil(PANEL))
-    }
-
-    /// The share of an anchor's carriers that is counted for a prefix with this second member, if it has one.
-    pub(crate) fn share_counted(&self, second: Option<usize>) -> f64 {
-        let samples = (self.space.sizes[0] + self.space.sizes[1]).max(1) as f64;
-        second.map_or(1.0, |at| f64::from(self.space.entries[at].carriers) / samples + 1.0 / PIVOTS as f64)
+    /// The panels of the widest band.
+    pub(crate) fn most_panels(&self) -> usize {
+        self.bands.first().map_or(0, |band| self.width(band).div_ceil(WIDEST_PANEL))
     }
 
     /// Each band that a range touches, with the ranks of the prefixes that it covers there.
     pub(crate) fn pieces(&self, units: &Units) -> impl Iterator<Item = (&Band, Range<u128>)> {
         self.bands.iter().filter_map(|band| {
-            let (start, end) = (units.start.max(band.units.start), units.end.min(band.units.end));
+            let start = units.start.max(band.units.start);
+            let end = units.end.min(band.units.end);
             (start < end).then(|| (band, start - band.units.start..end - band.units.start))
         })
+    }
+
+    /// A band's partners, by place.
+    pub(crate) fn partners(&self, band: &Band) -> Vec<Partner> {
+        Position::each(band.positions.clone()).map(|position| self.space[position].index).collect()
+    }
+
+    /// The number of a band's partners.
+    pub(crate) fn width(&self, band: &Band) -> usize {
+        self.partners_from(band, band.positions.start)
+    }
+
+    /// The place of a band's first partner that follows a position.
+    pub(crate) fn place_after(&self, band: &Band, position: Position) -> Place {
+        Place(self.width(band) - self.partners_from(band, position.next()))
+    }
+
+    pub(crate) fn last_of_prefix(&self, rank: u128) -> Position {
+        let members = self.shape.prefix_members();
+        self.space.unrank(members, rank)[members - 1]
+    }
+
+    /// The share of an anchor's carriers that is counted for a prefix with this second member, if it has one.
+    pub(crate) fn share_counted(&self, second: Option<Position>) -> f64 {
+        second.map_or(1.0, |position| self.costs.share_counted(self.space[position].carriers))
+    }
+
+    fn partners_from(&self, band: &Band, position: Position) -> usize {
+        band.positions.end.0.saturating_sub(position.max(band.positions.start).0)
+    }
+
+    /// The next row of `carriers`.
+    fn carriers_through(&self, member: usize) -> Vec<f64> {
+        let ending_at = |at: Position| match self.carriers.last() {
+            None if at < self.space.firsts => f64::from(self.space[at].carriers),
+            Some(shorter) if at >= self.space.others => shorter[at.0] * self.share_counted((member == 1).then_some(at)),
+            _ => 0.0,
+        };
+        let mut sums = vec![0.0];
+        for at in Position::each(Position(0)..self.space.end()) {
+            sums.push(sums[at.0] + ending_at(at));
+        }
+        sums
+    }
+
+    fn push_band(&mut self, positions: Range<Position>) {
+        let last = Position(positions.end.0 - 1);
+        let start = self.units().end;
+        let units = start..start.saturating_add(self.space.ways(self.shape.prefix_members(), last));
+        let band = Band { positions, units, cost_before: self.cost };
+        self.cost += self.cost_of_prefixes(&band, last);
+        self.bands.push(band);
     }
 
     fn cost_before(&self, unit: u128) -> f64 {
         let Some(band) = self.bands.get(self.bands.partition_point(|band| band.units.end <= unit)) else {
             return self.cost;
         };
-        let prefix = self.space.unrank(self.space.order() - 1, unit - band.units.start);
+        let prefix = self.space.unrank(self.shape.prefix_members(), unit - band.units.start);
         let (&last, earlier) = prefix.split_last().expect("a prefix has a member");
-        let (mut prefixes, mut carriers) = (0.0, 0.0);
+        // The prefixes that end as this one does, and come before it.
+        let mut prefixes = 0.0;
+        let mut carriers = 0.0;
         for (member, &position) in earlier.iter().enumerate() {
-            prefixes += self.space.choices(member + 1, position) as f64;
-            carriers += self.carriers[member][position] * self.share_counted((member == 0).then(|| prefix[1]));
+            prefixes += self.space.ways(member + 1, position) as f64;
+            carriers += self.carriers[member][position.0] * self.share_counted((member == 0).then(|| prefix[1]));
         }
-        let partners = band.partners.end - band.partners.start.max(last + 1);
-        band.cost_before + self.cost_of_prefixes(band, last) + self.cost_against(partners, prefixes, carriers)
+        let alike = self.costs.of(prefixes, carriers, self.partners_from(band, last.next()));
+        band.cost_before + self.cost_of_prefixes(band, last) + alike
     }
 
     /// The cost in one band of all prefixes that end below `end`.
-    fn cost_of_prefixes(&self, band: &Band, end: usize) -> f64 {
-        let prefix = self.space.order() - 1;
-        let between = |from: usize, to: usize| {
-            let prefixes = self.space.choices(prefix, to) - self.space.choices(prefix, from);
-            let carriers = self.carriers[prefix - 1][to] - self.carriers[prefix - 1][from];
-            self.cost_against(band.partners.end - band.partners.start.max(to), prefixes as f64, carriers)
+    fn cost_of_prefixes(&self, band: &Band, end: Position) -> f64 {
+        let members = self.shape.prefix_members();
+        let between = |from: Position, to: Position| {
+            let prefixes = self.space.ways(members, to) - self.space.ways(members, from);
+            let carriers = self.carriers[members - 1][to.0] - self.carriers[members - 1][from.0];
+            self.costs.of(prefixes as f64, carriers, self.partners_from(band, to))
         };
-        let start = band.partners.start.min(end);
-        between(0, start) + (start..end).map(|last| between(last, last + 1)).sum::<f64>()
+        let start = band.positions.start.min(end);
+        between(Position(0), start) + Position::each(start..end).map(|last| between(last, last.next())).sum::<f64>()
     }
-
-    /// The cost of some prefixes, whose anchors have this many carriers in all, against the same partners.
-    pub(crate) fn cost_against(&self, partners: usize, prefixes: f64, carriers: f64) -> f64 {
-        let (panels, cells) = (partners.div_ceil(PANEL) as f64, 3f64.powi(self.space.order() as i32));
-        let lists = 4.0 * cells / 9.0 * if cells > 9.0 { (2.0 + 1.0 / PIVOTS as f64) / 3.0 } else { 1.0 };
-        carriers * (LIST_CARRIER + panels * ADD_ROW)
-            + prefixes * (panels * lists * FINISH_LIST + partners as f64 * cells * self.cost_of_cell)
-    }
-}
-
-/// Two bits for each sample and variant.
-pub(crate) fn panel_bytes(sizes: [usize; 2]) -> usize {
-    (sizes[0] + sizes[1]) * PANEL / 4
 }

@@ -1,20 +1,16 @@
 //! Runs a plan's units on all threads.
 
-use std::{
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
-    time::Instant,
-};
+use std::time::Instant;
 
 use fearless_simd::Level;
-use genotypes::{Cohort, VariantIndex};
+use genotypes::Cohort;
 use runtime::{Progress, Silent, simd};
 
 use crate::{
-    Candidate, Combination, Goal, Plan, Shortlist, Space, Units,
-    kernel::{Job, Jobs, Pass},
-    plan::{Band, PANEL, panel_bytes},
+    Candidate, Goal, Plan, Shortlist, Space, Units,
+    cost::PROGRESS_UNIT,
+    kernel::{Pass, Place, WIDEST_PANEL},
     queue::Queue,
-    space::Entry,
 };
 
 /// Prefixes that go by before panels are rebuilt, where memory holds only part of a band.
@@ -31,49 +27,16 @@ pub struct Limits {
 
 /// Scores a whole space.
 pub fn exhaustive(cohort: &Cohort, space: Space, goal: Goal) -> Vec<Candidate> {
-    let (plan, shortlist) = (Plan::new(space, &goal.scores), Shortlist::new(goal));
+    let plan = Plan::new(space, &goal.scores);
+    let shortlist = Shortlist::new(goal);
     plan.run(cohort, plan.units(), &shortlist, Limits::default(), &Silent);
     shortlist.candidates(cohort)
-}
-
-/// Scores each prefix, all of one order, joined with each of the partners that it does not hold.
-pub fn extend(cohort: &Cohort, prefixes: &[Combination], partners: &[VariantIndex], shortlist: &Shortlist) {
-    let entry = |&index: &VariantIndex| Entry::new(index, &cohort.member(index).counts);
-    let mut parts: Vec<(Vec<VariantIndex>, Entry)> = Vec::with_capacity(prefixes.len());
-    for members in prefixes.iter().map(Combination::members) {
-        let anchor = members.iter().map(entry).min_by_key(|entry| entry.carriers).expect("a prefix has a member");
-        parts.push((members.iter().copied().filter(|&member| member != anchor.index).collect(), anchor));
-    }
-    parts.sort_by(|a, b| a.0.cmp(&b.0));
-    let job = |same: &[(Vec<_>, Entry)]| Job {
-        shared: same[0].0.clone(),
-        pivots: Vec::new(),
-        anchors: same.iter().map(|&(_, anchor)| (anchor, 0)).collect(),
-    };
-    let jobs: Vec<Job> = parts.chunk_by(|a, b| a.0 == b.0).flat_map(|same| same.chunks(32)).map(job).collect();
-    let has_missing = parts.iter().map(|part| part.1).chain(partners.iter().map(entry)).any(|entry| entry.has_missing);
-    let Some(order) = prefixes.first().map(|prefix| prefix.order() + 1) else { return };
-    for partners in partners.chunks(Band::width(cohort.sizes())) {
-        let pass = Pass { level: simd::level(), cohort, order, has_missing, partners, shortlist };
-        pass.run(&Listed { jobs: &jobs, taken: AtomicUsize::new(0) });
-    }
-}
-
-struct Listed<'a> {
-    jobs: &'a [Job],
-    taken: AtomicUsize,
-}
-
-impl Jobs for Listed<'_> {
-    fn next(&self, run: &mut dyn FnMut(&Job)) -> bool {
-        self.jobs.get(self.taken.fetch_add(1, Relaxed)).map(run).is_some()
-    }
 }
 
 impl Plan {
     /// What [`Plan::run`] reports to [`Progress::advance`] over a range, in all, but for rounding.
     pub fn work(&self, units: &Units) -> u64 {
-        (self.nominal_seconds(units) * 1e7) as u64
+        (self.nominal_seconds(units) * 1e9 / PROGRESS_UNIT) as u64
     }
 
     /// Offers a range's combinations to the shortlist, on the current thread pool. The cohort holds at least
@@ -90,7 +53,7 @@ impl Plan {
     }
 
     /// [`Plan::run`] on a given instruction set.
-    pub fn run_at(
+    pub(crate) fn run_at(
         &self,
         level: Level,
         cohort: &Cohort,
@@ -99,25 +62,22 @@ impl Plan {
         limits: Limits,
         progress: &dyn Progress,
     ) -> Units {
-        let (order, entries) = (self.space.order(), &self.space.entries);
-        let has_missing = entries.iter().any(|entry| entry.has_missing);
-        let for_panels =
-            limits.memory.unwrap_or(usize::MAX).saturating_sub(rayon::current_num_threads() * self.worker_bytes());
-        let width = (for_panels / panel_bytes(cohort.sizes()).max(1)).clamp(1, 1 << 16) * PANEL;
+        let fits =
+            |panels| self.shape.bytes(panels, rayon::current_num_threads()) <= limits.memory.unwrap_or(usize::MAX);
+        let width = WIDEST_PANEL * (1..=self.most_panels()).rfind(|&panels| fits(panels)).unwrap_or(1);
         for (band, mut ranks) in self.pieces(&units) {
+            let partners = self.partners(band);
             while !ranks.is_empty() {
-                let first = band.partners.start.max(self.space.unrank(order - 1, ranks.start)[order - 2] + 1);
-                let whole = band.partners.end - first <= width;
-                let step =
-                    ranks.start..if whole { ranks.end } else { ranks.end.min(ranks.start + PREFIXES_PER_REBUILD) };
-                for end in (first + 1..=band.partners.end).rev().step_by(width) {
-                    let positions = first.max(end.saturating_sub(width))..end;
+                let first = self.place_after(band, self.last_of_prefix(ranks.start));
+                let cuts = Place::cuts(first..Place(partners.len()), width);
+                let most = if cuts.len() == 1 { u128::MAX } else { PREFIXES_PER_REBUILD };
+                let step = ranks.start..ranks.end.min(ranks.start.saturating_add(most));
+                for places in cuts {
                     // Only in the last pass over these prefixes does each one that is done complete a unit.
-                    let is_last = positions.start == first;
-                    let partners: Vec<_> = entries[positions.clone()].iter().map(|entry| entry.index).collect();
+                    let is_last = places.start == first;
                     let until = limits.until.filter(|_| is_last);
-                    let queue = Queue::new(self, step.clone(), positions, until, progress);
-                    Pass { level, cohort, order, has_missing, partners: &partners, shortlist }.run(&queue);
+                    let queue = Queue::new(self, band, step.clone(), places.clone(), until, progress);
+                    Pass { level, cohort, shape: self.shape, partners: &partners, shortlist }.run(places, &queue);
                     ranks.start = if is_last { queue.first_undone() } else { step.start };
                     if progress.interrupted() || until.is_some_and(|until| Instant::now() > until) {
                         return band.units.start + ranks.start..units.end;

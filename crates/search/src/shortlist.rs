@@ -11,7 +11,7 @@ use std::{
 
 use genotypes::Cohort;
 use rayon::prelude::*;
-use stats::{NegLog10P, Score, Settings, Table};
+use stats::{NegLog10P, Score, Table, Tuning};
 
 use crate::{Combination, count};
 
@@ -20,7 +20,7 @@ use crate::{Combination, count};
 pub struct Goal {
     /// One list is kept for each. The first sorts the result.
     pub scores: Vec<Score>,
-    pub settings: Settings,
+    pub tuning: Tuning,
     /// The length of each list, at least 1.
     pub top: usize,
     /// The list of [`Score::Interaction`] grows past `top` to hold every combination that reaches this p-value…
@@ -30,9 +30,9 @@ pub struct Goal {
 }
 
 impl Goal {
-    /// The best `top` of each score, with default settings.
+    /// The best `top` of each score, with default tuning.
     pub fn top(scores: &[Score], top: usize) -> Self {
-        Self { scores: scores.to_vec(), settings: Settings::default(), top, significant: None, most_significant: top }
+        Self { scores: scores.to_vec(), tuning: Tuning::default(), top, significant: None, most_significant: top }
     }
 }
 
@@ -52,7 +52,7 @@ impl Candidate {
     fn keys<'a>(&'a self, goal: &'a Goal) -> impl Iterator<Item = Option<f64>> + 'a {
         goal.scores.iter().scan(&self.values[..], |values, score| {
             let own = values.split_off(..score.columns().len())?;
-            Some(score.key_of(own, &goal.settings))
+            Some(score.key_of(own, &goal.tuning))
         })
     }
 }
@@ -128,7 +128,7 @@ impl Shortlist {
     /// Scores a combination and offers it to every list.
     pub fn offer(&self, combination: Combination, table: &Table) {
         for (list, score) in self.goal.scores.iter().enumerate() {
-            self.offer_key(list, combination, score.key(table, &self.goal.settings));
+            self.offer_key(list, combination, score.key(table, &self.goal.tuning));
         }
     }
 
@@ -177,7 +177,7 @@ impl Shortlist {
     pub fn candidates(&self, cohort: &Cohort) -> Vec<Candidate> {
         let measure = |(combination, ranks)| {
             let table = count(cohort, &combination);
-            let values = self.goal.scores.iter().flat_map(|score| score.values(&table, &self.goal.settings)).collect();
+            let values = self.goal.scores.iter().flat_map(|score| score.values(&table, &self.goal.tuning)).collect();
             Candidate { combination, samples: table.samples(), values, ranks }
         };
         self.sorted(self.ranks().into_par_iter().map(measure).collect())

@@ -1,14 +1,28 @@
 //! The set of combinations that a search covers.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::{
+    collections::BTreeMap,
+    ops::{Index, Range},
+};
 
 use genotypes::{Counts, VariantIndex};
 use stats::MAX_ORDER;
 
-/// The ways to choose `k` of `n`, exactly; `u128::MAX` where that is more.
-pub fn binomial(n: usize, k: usize) -> u128 {
-    let step = |ways: u128, i: usize| Some(ways.checked_mul(n.saturating_sub(i) as u128)? / (i as u128 + 1));
-    (0..k).try_fold(1, step).unwrap_or(u128::MAX)
+use crate::{Combination, masks::MISSING, numbering::Numbering};
+
+/// Where a variant stands in a space's line-up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Position(pub usize);
+
+impl Position {
+    pub fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+
+    /// Every position of a range.
+    pub fn each(range: Range<Self>) -> impl DoubleEndedIterator<Item = Self> + Clone {
+        (range.start.0..range.end.0).map(Self)
+    }
 }
 
 /// A variant with what the kernel needs to know before it sees the calls.
@@ -33,16 +47,23 @@ impl Entry {
             has_missing: pooled[3] > 0,
         }
     }
+
+    /// The genotypes of its carriers: the two that are not its base, and last the missing calls.
+    #[inline(always)]
+    pub fn counted_genotypes(&self) -> [u8; 3] {
+        [[1, 2, MISSING], [0, 2, MISSING], [0, 1, MISSING]][usize::from(self.base)]
+    }
 }
 
-/// Combinations of one order. Variants are lined up so that a combination is any ascending choice of *positions* whose
+/// Combinations of one order. Variants are lined up so that a combination is any ascending choice of positions whose
 /// first is below `firsts` and whose others are from `others` on.
 #[derive(Clone, Debug)]
 pub struct Space {
     order: usize,
-    pub(crate) entries: Vec<Entry>,
-    pub(crate) firsts: usize,
-    pub(crate) others: usize,
+    entries: Vec<Entry>,
+    numbering: Numbering,
+    pub(crate) firsts: Position,
+    pub(crate) others: Position,
     /// The number of controls, then of cases.
     pub(crate) sizes: [usize; 2],
 }
@@ -83,7 +104,10 @@ impl Space {
             entries[start..].sort_unstable_by_key(|entry| (entry.carriers, entry.index));
         }
         let sizes = counts.0.map(|class| class.iter().sum::<u32>() as usize);
-        Self { order, entries, firsts: groups[0].len() + groups[1].len(), others: groups[0].len(), sizes }
+        let others = groups[0].len();
+        let firsts = others + groups[1].len();
+        let numbering = Numbering::new(entries.len(), order, firsts, others);
+        Self { order, entries, numbering, firsts: Position(firsts), others: Position(others), sizes }
     }
 
     pub fn order(&self) -> usize {
@@ -92,46 +116,48 @@ impl Space {
 
     /// The number of combinations.
     pub fn size(&self) -> u128 {
-        self.choices(self.order, self.entries.len())
+        self.ways(self.order, self.end())
     }
 
     /// Every variant that takes part, in file order.
     pub fn variants(&self) -> Vec<VariantIndex> {
-        self.indices(std::iter::once(0..self.entries.len()))
+        self.indices([Position(0)..self.end()])
     }
 
     /// The combination numbered `rank`, which is below [`Space::size`]. Each has one number, so a uniform rank gives a
     /// uniform combination.
-    pub fn combination(&self, rank: u128) -> crate::Combination {
-        crate::Combination::new(self.unrank(self.order, rank).iter().map(|&position| self.entries[position].index))
+    pub fn combination(&self, rank: u128) -> Combination {
+        Combination::new(self.unrank(self.order, rank).into_iter().map(|position| self[position].index))
     }
 
-    /// The number of ways to choose a combination's first `members` positions, all below `end`.
-    pub(crate) fn choices(&self, members: usize, end: usize) -> u128 {
-        let (pool, never_first) = (end.saturating_sub(self.others), end.saturating_sub(self.firsts));
-        let led_from_outside = binomial(pool, members - 1).saturating_mul(end.min(self.others) as u128);
-        let led_from_inside = match binomial(pool, members) {
-            u128::MAX if self.firsts > self.others => u128::MAX,
-            ways => ways - binomial(never_first, members).min(ways),
-        };
-        led_from_outside.saturating_add(led_from_inside)
+    /// The position after the last.
+    pub(crate) fn end(&self) -> Position {
+        Position(self.entries.len())
     }
 
-    /// The choice of `members` positions numbered `rank`, in colexicographic order: the first position runs fastest.
-    pub(crate) fn unrank(&self, members: usize, mut rank: u128) -> Vec<usize> {
-        let mut positions = vec![0; members];
-        for member in (0..members).rev() {
-            let below = |end: u128| self.choices(member + 1, end as usize);
-            positions[member] = first_where(0..self.entries.len() as u128, |at| below(at + 1) > rank) as usize;
-            rank -= below(positions[member] as u128);
-        }
-        positions
+    pub(crate) fn samples(&self) -> usize {
+        self.sizes[0] + self.sizes[1]
+    }
+
+    /// Whether any variant misses a call.
+    pub(crate) fn has_missing(&self) -> bool {
+        self.entries.iter().any(|entry| entry.has_missing)
+    }
+
+    /// The ways to choose a combination's first `members`, all below `end`.
+    pub(crate) fn ways(&self, members: usize, end: Position) -> u128 {
+        self.numbering.ways(members, end.0)
+    }
+
+    /// The choice of a combination's first `members` that is numbered `rank`.
+    pub(crate) fn unrank(&self, members: usize, rank: u128) -> Vec<Position> {
+        self.numbering.picks(members, rank)[..members].iter().copied().map(Position).collect()
     }
 
     /// The variants at some ranges of positions, once each and in file order.
-    pub(crate) fn indices(&self, ranges: impl IntoIterator<Item = Range<usize>>) -> Vec<VariantIndex> {
+    pub(crate) fn indices(&self, ranges: impl IntoIterator<Item = Range<Position>>) -> Vec<VariantIndex> {
         let mut used = vec![false; self.entries.len()];
-        ranges.into_iter().for_each(|range| used[range].fill(true));
+        ranges.into_iter().for_each(|range| used[range.start.0..range.end.0].fill(true));
         let mut indices: Vec<_> =
             self.entries.iter().zip(used).filter(|(_, used)| *used).map(|(e, _)| e.index).collect();
         indices.sort_unstable();
@@ -139,11 +165,10 @@ impl Space {
     }
 }
 
-/// The first number in `range` from which `holds` is true, or the range's end.
-pub(crate) fn first_where(mut range: Range<u128>, holds: impl Fn(u128) -> bool) -> u128 {
-    while range.start < range.end {
-        let middle = range.start + (range.end - range.start) / 2;
-        if holds(middle) { range.end = middle } else { range.start = middle + 1 }
+impl Index<Position> for Space {
+    type Output = Entry;
+
+    fn index(&self, position: Position) -> &Entry {
+        &self.entries[position.0]
     }
-    range.start
 }

@@ -34,16 +34,3 @@ pub(crate) fn pearson(cells: &[[u32; 2]], totals: [u32; 2]) -> f64 {
 pub(crate) fn log_likelihood([u, a]: [u32; 2]) -> f64 {
     x_ln_x(u) + x_ln_x(a) - x_ln_x(u + a)
 }
-
-/// Gini's impurity, (2/m) Σ a u / n.
-pub(crate) fn gini(table: &Table) -> f64 {
-    let impurity = |&[u, a]: &[u32; 2]| f64::from(a) * f64::from(u) / f64::from((u + a).max(1));
-    2.0 * table.cells().iter().map(impurity).sum::<f64>() / f64::from(table.samples())
-}
-
-/// G over the cells that hold more than one sample.
-pub(crate) fn likelihood_ratio(table: &Table) -> f64 {
-    let ln_shares = table.totals().map(|class| libm::log(f64::from(class.max(1)) / f64::from(table.samples())));
-    let term = |&[u, a]: &[u32; 2]| log_likelihood([u, a]) - f64::from(u) * ln_shares[0] - f64::from(a) * ln_shares[1];
-    (2.0 * table.cells().iter().filter(|[u, a]| u + a > 1).map(term).sum::<f64>()).max(0.0)
-}

@@ -4,28 +4,25 @@
 //! same bits.
 
 mod association;
-mod bayes;
-mod bdeu;
+mod bisection;
 mod chi_square;
-mod entropy;
 mod hardy_weinberg;
-mod hsic;
 pub mod inference;
 mod interaction;
-mod k2;
 mod linkage;
 pub mod logistic;
 pub mod logs;
 mod real;
-mod score;
+mod scores;
 pub mod screen;
 mod table;
 
 pub use association::{association, single_locus};
+pub use bisection::first_where;
 pub use chi_square::{NegLog10P, Test};
 pub use hardy_weinberg::HardyWeinberg;
 pub use interaction::{interaction, interaction_and_product, product};
 pub use linkage::r2;
 pub use real::Real;
-pub use score::{Column, Score, Settings};
-pub use table::{MAX_ORDER, Table};
+pub use scores::{Column, Score, Tuning};
+pub use table::{MAX_ORDER, Table, cell_count};

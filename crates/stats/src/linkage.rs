@@ -40,9 +40,11 @@ impl<R: Real> Moments<R> {
     /// n² times the covariances: dosage-dosage, dosage-heterozygous, heterozygous-dosage and heterozygous-heterozygous.
     #[inline(always)]
     pub fn scaled_covariances(&self) -> [R; 4] {
-        let (sums, mut covariances) = (&self.0, [self.samples(); 4]);
+        let sums = &self.0;
+        let mut covariances = [self.samples(); 4];
         for (at, covariance) in covariances.iter_mut().enumerate() {
-            let (first, second) = (1 + at / 2, 1 + at % 2);
+            let first = 1 + at / 2;
+            let second = 1 + at % 2;
             *covariance = sums[first][second] * self.samples() - sums[first][0] * sums[0][second];
         }
         covariances

@@ -14,13 +14,13 @@ pub struct Table {
 impl Table {
     /// Panics unless there are 3^k cells, for k from 1 to [`MAX_ORDER`].
     pub fn new(cells: Vec<[u32; 2]>) -> Self {
-        assert!((1..=MAX_ORDER as u32).any(|order| 3usize.pow(order) == cells.len()), "a table has 3^k cells");
+        assert!((1..=MAX_ORDER).any(|order| cell_count(order) == cells.len()), "a table has 3^k cells");
         Self { cells }
     }
 
     /// A table of this order with no samples.
     pub fn empty(order: usize) -> Self {
-        Self::new(vec![[0; 2]; 3usize.pow(order as u32)])
+        Self::new(vec![[0; 2]; cell_count(order)])
     }
 
     pub fn cells_mut(&mut self) -> &mut [[u32; 2]] {
@@ -48,19 +48,23 @@ impl Table {
 
     /// The table of the listed members alone, in the order listed, on the same samples.
     pub fn margin(&self, members: &[usize]) -> Self {
-        let mut cells = vec![[0; 2]; 3usize.pow(members.len() as u32)];
-        let (mut steps, order) = ([0; MAX_ORDER], self.order());
+        let mut cells = vec![[0; 2]; cell_count(members.len())];
+        let mut steps = [0; MAX_ORDER];
+        let order = self.order();
         members.iter().enumerate().for_each(|(at, &member)| steps[member] = stride(cells.len(), at));
-        let (mut copies, mut target) = ([0; MAX_ORDER], 0);
+        let mut copies = [0; MAX_ORDER];
+        let mut target = 0;
         for [u, a] in &self.cells {
             cells[target] = [cells[target][0] + u, cells[target][1] + a];
             // Count up in base three.
             for member in (0..order).rev() {
                 if copies[member] < 2 {
-                    (copies[member], target) = (copies[member] + 1, target + steps[member]);
+                    copies[member] += 1;
+                    target += steps[member];
                     break;
                 }
-                (copies[member], target) = (0, target - 2 * steps[member]);
+                copies[member] = 0;
+                target -= 2 * steps[member];
             }
         }
         Self::new(cells)
@@ -80,12 +84,29 @@ macro_rules! with_cells {
     ($order:expr, $n:ident => $body:expr; $($k:literal)*) => {
         match $order {
             $($k => {
-                const $n: usize = 3usize.pow($k);
+                const $n: usize = $crate::cell_count($k);
                 $body
             })*
             order => panic!("no combination has order {order}"),
         }
     };
+}
+
+/// Evaluates `$body` with `$cells` as the table's counts, in an array of `f64`.
+macro_rules! on_reals {
+    ($table:expr, $cells:ident => $body:expr) => {
+        $crate::with_cells!($table.order(), N => {
+            let $cells = &$table.reals::<N>();
+            $body
+        })
+    };
+}
+pub(crate) use on_reals;
+
+/// The number of cells of this many variants.
+#[inline(always)]
+pub const fn cell_count(order: usize) -> usize {
+    3usize.pow(order as u32)
 }
 
 #[inline(always)]
@@ -109,10 +130,13 @@ pub(crate) const fn line_cells(line: usize, stride: usize) -> [usize; 3] {
 #[inline(always)]
 pub(crate) fn lines<const N: usize>(member: usize) -> &'static [[usize; 3]] {
     let all = &const {
-        let (mut all, mut at) = ([[[0; 3]; 81]; MAX_ORDER], 0);
+        let mut all = [[[0; 3]; 81]; MAX_ORDER];
+        let mut at = 0;
         while at < order_of(N) * N / 3 {
-            let (member, line) = (at / (N / 3), at % (N / 3));
-            (all[member][line], at) = (line_cells(line, stride(N, member)), at + 1);
+            let member = at / (N / 3);
+            let line = at % (N / 3);
+            all[member][line] = line_cells(line, stride(N, member));
+            at += 1;
         }
         all
     };

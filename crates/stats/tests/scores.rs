@@ -1,10 +1,10 @@
 //! Each score against its definition, worked literally.
 
-use epistream_stats::{Score, Settings, Table, interaction, r2};
+use epistream_stats::{Score, Table, Tuning, first_where, interaction, r2};
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 
 fn values(score: Score, table: &Table) -> Vec<f64> {
-    score.values(table, &Settings::default()).into_iter().map(Option::unwrap).collect()
+    score.values(table, &Tuning::default()).into_iter().map(Option::unwrap).collect()
 }
 
 fn tables(order: u32, counts: std::ops::Range<u32>) -> impl Strategy<Value = Table> {
@@ -29,18 +29,22 @@ fn hsic(m: usize, variance: f64, first: impl Fn(usize, usize) -> f64, second: im
         let row = |i| (0..m).map(|j| (-distance(i, j) / (2.0 * variance)).exp()).collect::<Vec<_>>();
         (0..m).map(row).map(|row| row.iter().map(|k| k - row.iter().sum::<f64>() / m as f64).collect()).collect()
     };
-    let (k, l) = (centred(&first), centred(&second));
+    let k = centred(&first);
+    let l = centred(&second);
     (0..m * m).map(|at| k[at / m][at % m] * l[at % m][at / m]).sum::<f64>() / (m.max(2) as f64 - 1.0).powi(2)
 }
 
 fn literal_hsic_cr(table: &Table) -> f64 {
-    let (all, order) = (samples(table), table.order());
+    let all = samples(table);
+    let order = table.order();
     let apart = |a: usize, b: usize| (a.abs_diff(b) as f64).powi(2);
     let one_hot = |i: usize, j: usize| 2.0 * (0..order).filter(|&v| all[i].0[v] != all[j].0[v]).count() as f64;
-    let (m, direct) = (all.len() as f64, hsic(all.len(), 1.0, one_hot, |i, j| apart(all[i].1, all[j].1)));
+    let m = all.len() as f64;
+    let direct = hsic(all.len(), 1.0, one_hot, |i, j| apart(all[i].1, all[j].1));
     let pairs: Vec<_> = (0..order).flat_map(|b| (0..b).map(move |a| (a, b))).collect();
     let of_stratum = |stratum: usize| {
-        let (mut rows, mut weighted) = (0.0, 0.0);
+        let mut rows = 0.0;
+        let mut weighted = 0.0;
         for (&(a, b), class) in pairs.iter().flat_map(|pair| [(pair, 0), (pair, 1)]) {
             let others =
                 |copies: &[usize]| (0..order).filter(|&v| v != a && v != b).fold(0, |at, v| 3 * at + copies[v]);
@@ -100,7 +104,8 @@ proptest! {
         let mixed = |of_controls: f64, of_cases: f64| {
             entropy(table.cells().iter().map(move |cell| f64::from(cell[0]) * of_controls + f64::from(cell[1]) * of_cases))
         };
-        let (controls, cases) = (mixed(1.0, 0.0), mixed(0.0, 1.0));
+        let controls = mixed(1.0, 0.0);
+        let cases = mixed(0.0, 1.0);
         let mi = mixed(1.0, 1.0) - (u * controls + a * cases) / (u + a);
         let js = (mixed(1.0 / u, 1.0 / a) - (controls + cases) / 2.0) / 2f64.ln();
         let singles = |class: usize| table.cells().iter().filter(|cell| cell[class] == 1 && cell[1 - class] == 0).count() as f64;
@@ -122,9 +127,9 @@ proptest! {
 
     #[test]
     fn the_key_is_the_ranking_column(table in tables(2, 0..3), ld_guard: bool) {
-        let settings = Settings { ld_guard, ..Settings::default() };
+        let tuning = Tuning { ld_guard, ..Tuning::default() };
         for score in Score::ALL {
-            prop_assert_eq!(score.key(&table, &settings), score.key_of(&score.values(&table, &settings), &settings));
+            prop_assert_eq!(score.key(&table, &tuning), score.key_of(&score.values(&table, &tuning), &tuning));
         }
     }
 }
@@ -137,10 +142,6 @@ fn a_table_worked_by_hand() {
     let gini = 2.0 / 180.0 * (3.0 * 7.5 + 15.0);
     let expected = [gini, 180.0 * (1.0 - gini / (2.0 * 80.0 * 100.0 / 180.0 / 180.0))];
     assert!(values(Score::Gini, &table).iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-12));
-    let nd = (2.0 * 400.0f64).sqrt() / 60.0;
-    assert!(
-        (values(Score::NdJe, &table)[0] - nd / entropy([30.0, 10.0, 10.0, 30.0].into_iter()).powi(2)).abs() < 1e-12
-    );
     assert!((r2(&table).unwrap() - 0.01).abs() < 1e-12);
     assert_eq!(interaction(&table).df, 1);
 }
@@ -155,9 +156,19 @@ fn df_is_the_number_of_independent_cycles_among_occupied_cells() {
 
 #[test]
 fn large_separated_tables_stay_on_the_model() {
-    // The expected value is that of a damped Newton fit on the full design matrix.
     let cells = [[825, 0], [2538, 0], [141, 0], [2015, 0], [0, 1639], [3718, 930], [3129, 0], [430, 0], [3000, 3424]];
-    assert!((interaction(&Table::new(cells.into())).g - 2969.920).abs() < 1e-3);
+    // The first row and column hold no case, so main effects fit them exactly. In the other four cells the fit moves
+    // the same number of cases round the corners, until the odds ratios of the two rows agree.
+    let corners = [(4, -1.0), (5, 1.0), (7, 1.0), (8, -1.0)].map(|(cell, sign)| (cells[cell].map(f64::from), sign));
+    let deviance = |moved: f64| -> f64 {
+        let term = |seen: f64, fitted: f64| if seen > 0.0 { 2.0 * seen * (seen / fitted).ln() } else { 0.0 };
+        corners.iter().map(|&([u, a], sign)| term(u, u - sign * moved) + term(a, a + sign * moved)).sum()
+    };
+    let log_ratio = |moved: f64| -> f64 {
+        corners.iter().map(|&([u, a], sign)| sign * ((a + sign * moved) / (u - sign * moved)).ln()).sum()
+    };
+    let moved = first_where(1..430_000_000u64, |millionths| log_ratio(millionths as f64 / 1e6) > 0.0) as f64 / 1e6;
+    assert!((interaction(&Table::new(cells.into())).g - deviance(moved)).abs() < 1e-3);
 }
 
 #[test]

@@ -5,11 +5,11 @@ use rand::RngExt;
 use rand_distr::weighted::WeightedTreeIndex;
 use stats::{Score, Table, association, inference::additive_g};
 
-use super::{
-    explorer::Explorer,
-    numbering::{Numbering, Places},
+use super::explorer::Explorer;
+use crate::{
+    binomial,
+    numbering::{Numbering, Picks},
 };
-use crate::binomial;
 
 const ANTS: usize = 100;
 /// The chance that a member is drawn by pheromone, and not uniformly.
@@ -22,39 +22,42 @@ const PHEROMONE: [u64; 2] = [UNITS / 100, UNITS * 100];
 
 /// A combination that no other beats on both objectives. Every model has as many terms, so AIC ranks as G does.
 struct Undominated {
-    places: Places,
+    picks: Picks,
     k2: f64,
     g: f64,
 }
 
 /// Runs until the budget is spent.
 pub(super) fn search(explorer: &mut Explorer) -> Option<()> {
-    let (order, mut front) = (explorer.order(), Vec::new());
+    let order = explorer.order();
+    let mut front = Vec::new();
     let mut pheromone = WeightedTreeIndex::new(vec![UNITS; explorer.variants()]).expect("the weights are positive");
     let mut changed_in = vec![0; explorer.variants()];
-    let (mut walked, mut closed) = (Vec::new(), false);
+    let mut walked = Vec::new();
+    let mut closed = false;
     for round in 1u64.. {
         for _ in 0..ANTS {
-            let mut places = Places::default();
-            for place in &mut places[..order] {
+            let mut picks = Picks::default();
+            for pick in &mut picks[..order] {
                 let follows = explorer.rng.random::<f64>() < FOLLOW;
-                *place = if follows { explorer.rng.sample(&pheromone) } else { explorer.any_place() };
+                *pick = if follows { explorer.rng.sample(&pheromone) } else { explorer.any_pick() };
             }
-            let visit = explorer.visit(places)?;
+            let visit = explorer.visit(picks)?;
             walked.extend(&visit[..order]);
             offer(&mut front, visit, explorer.table(), explorer.key(Score::K2));
         }
 
-        let mut leaders: Vec<usize> = front.iter().flat_map(|best| &best.places[..order]).copied().collect();
+        let mut leaders: Vec<usize> = front.iter().flat_map(|best| &best.picks[..order]).copied().collect();
         leaders.sort_unstable();
         leaders.dedup();
-        let reinforced = leaders.iter().map(|&place| (place, REINFORCEMENT));
-        for (place, factor) in reinforced.chain(walked.drain(..).map(|place| (place, EVAPORATION))) {
-            if std::mem::replace(&mut changed_in[place], round) != round {
-                let (before, [least, most]) = (pheromone.get(place), PHEROMONE);
+        let reinforced = leaders.iter().map(|&pick| (pick, REINFORCEMENT));
+        for (pick, factor) in reinforced.chain(walked.drain(..).map(|pick| (pick, EVAPORATION))) {
+            if std::mem::replace(&mut changed_in[pick], round) != round {
+                let before = pheromone.get(pick);
+                let [least, most] = PHEROMONE;
                 let after = ((before as f64 * factor) as u64).clamp(least, most);
                 if after != before {
-                    pheromone.update(place, after).expect("the weights are bounded");
+                    pheromone.update(pick, after).expect("the weights are bounded");
                 }
             }
         }
@@ -62,9 +65,9 @@ pub(super) fn search(explorer: &mut Explorer) -> Option<()> {
         // MACOED ends with every combination of the front's variants. What those leave of the budget goes to the ants.
         let among_leaders = binomial(leaders.len(), order);
         if !closed && u128::from(explorer.remaining()) <= among_leaders + ANTS as u128 {
-            let numbering = Numbering::new(leaders.len(), order);
+            let numbering = Numbering::all(leaders.len(), order);
             for number in 0..among_leaders {
-                explorer.visit_exactly(numbering.places(number).map(|leader| leaders[leader]))?;
+                explorer.visit_exactly(numbering.picks(order, number).map(|leader| leaders[leader]))?;
             }
             closed = true;
         }
@@ -72,14 +75,14 @@ pub(super) fn search(explorer: &mut Explorer) -> Option<()> {
     None
 }
 
-fn offer(front: &mut Vec<Undominated>, places: Places, table: &Table, k2: f64) {
+fn offer(front: &mut Vec<Undominated>, picks: Picks, table: &Table, k2: f64) {
     // The table's own G bounds that of any model of it, which spares nearly every fit.
     let to_beat = front.iter().filter(|other| other.k2 >= k2).map(|other| other.g).fold(f64::NEG_INFINITY, f64::max);
     if association(table).g > to_beat {
         let g = additive_g(table);
         if g > to_beat {
             front.retain(|other| other.k2 > k2 || other.g > g);
-            front.push(Undominated { places, k2, g });
+            front.push(Undominated { picks, k2, g });
         }
     }
 }

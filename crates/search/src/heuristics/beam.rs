@@ -61,7 +61,7 @@ impl Beam<'_> {
                 best = self.best_variants(width);
                 continue;
             }
-            let list = Shortlist::new(Goal { settings: goal.settings, ..Goal::top(&[GUIDE], width.max(1)) });
+            let list = Shortlist::new(Goal { tuning: goal.tuning, ..Goal::top(&[GUIDE], width.max(1)) });
             if order == start {
                 self.scan(order, &list);
             } else {

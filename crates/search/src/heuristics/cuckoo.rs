@@ -3,7 +3,8 @@
 use rand::RngExt;
 use stats::Score;
 
-use super::{explorer::Explorer, numbering::Places};
+use super::explorer::Explorer;
+use crate::numbering::Picks;
 
 const NESTS: usize = 30;
 /// The worst quarter of the nests is abandoned each round.
@@ -13,17 +14,18 @@ const GROUP: usize = 5;
 
 /// Runs until the budget is spent.
 pub(super) fn search(explorer: &mut Explorer) -> Option<()> {
-    let mut nests: Vec<(f64, Places)> = Vec::new();
+    let mut nests: Vec<(f64, Picks)> = Vec::new();
     loop {
         while nests.len() < NESTS {
             let visit = explorer.visit_any()?;
             nests.push((explorer.key(Score::K2), visit));
         }
         for cuckoo in 0..NESTS {
-            let mut places = nests[cuckoo].1;
-            places[..explorer.order()].iter_mut().for_each(|place| *place = fly(explorer, *place));
-            let visit = explorer.visit(places)?;
-            let (key, host) = (explorer.key(Score::K2), explorer.rng.random_range(0..NESTS));
+            let mut picks = nests[cuckoo].1;
+            picks[..explorer.order()].iter_mut().for_each(|pick| *pick = fly(explorer, *pick));
+            let visit = explorer.visit(picks)?;
+            let key = explorer.key(Score::K2);
+            let host = explorer.rng.random_range(0..NESTS);
             if key > nests[host].0 {
                 nests[host] = (key, visit);
             }
@@ -35,13 +37,14 @@ pub(super) fn search(explorer: &mut Explorer) -> Option<()> {
 
 /// A Lévy flight of exponent 1.5: it passes s groups or more with probability (1 + s)^−1.5, and lands on any variant
 /// of the group that it reaches. The variants lie on a ring.
-fn fly(explorer: &mut Explorer, place: usize) -> usize {
-    let (variants, draw) = (explorer.variants(), explorer.rng.random_range(-1.0..1.0f64));
+fn fly(explorer: &mut Explorer, pick: usize) -> usize {
+    let variants = explorer.variants();
+    let draw = explorer.rng.random_range(-1.0..1.0f64);
     if draw * draw > 0.125 {
-        return place;
+        return pick;
     }
     let groups = variants.div_ceil(GROUP);
     let length = ((draw * draw).cbrt().recip() - 1.0) as usize % groups;
-    let group = (place / GROUP + if draw < 0.0 { groups - length } else { length }) % groups;
+    let group = (pick / GROUP + if draw < 0.0 { groups - length } else { length }) % groups;
     explorer.rng.random_range(group * GROUP..variants.min((group + 1) * GROUP))
 }

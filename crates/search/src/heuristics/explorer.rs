@@ -5,12 +5,12 @@ use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use runtime::Progress;
 use stats::{Score, Table};
 
-use super::{
-    Effort, Search,
-    numbering::{Numbering, Places},
-    visits::Visits,
+use super::{Effort, Search, visits::Visits};
+use crate::{
+    Combination, Shortlist, binomial,
+    count::recount,
+    numbering::{Numbering, Picks},
 };
-use crate::{Combination, Shortlist, binomial, recount};
 
 /// The furthest that a repeated combination jumps before it settles on the nearest new one.
 const BANDWIDTH: f64 = 10.0;
@@ -44,7 +44,7 @@ impl<'a> Explorer<'a> {
             cohort,
             shortlist,
             progress,
-            numbering: Numbering::new(search.variants.len(), search.order),
+            numbering: Numbering::all(search.variants.len(), search.order),
             visits: Visits::default(),
             size,
             narrowing: BANDWIDTH / size as f64,
@@ -67,45 +67,45 @@ impl<'a> Explorer<'a> {
         self.budget - self.effort.evaluations
     }
 
-    pub fn any_place(&mut self) -> usize {
+    pub fn any_pick(&mut self) -> usize {
         self.rng.random_range(0..self.search.variants.len())
     }
 
     /// Scores a proposal, or if it has been scored a new combination near it. Members may come in any order, and a
-    /// repeated one is replaced at random. Returns the places scored, ascending, or `None` once the budget is spent.
-    pub fn visit(&mut self, mut places: Places) -> Option<Places> {
+    /// repeated one is replaced at random. Returns the picks scored, ascending, or `None` once the budget is spent.
+    pub fn visit(&mut self, mut picks: Picks) -> Option<Picks> {
         self.proceed()?;
         for member in 1..self.order() {
-            while places[..member].contains(&places[member]) {
-                places[member] = self.any_place();
+            while picks[..member].contains(&picks[member]) {
+                picks[member] = self.any_pick();
             }
         }
-        places[..self.order()].sort_unstable();
-        let number = self.numbering.number(&places);
+        picks[..self.order()].sort_unstable();
+        let number = self.numbering.number(&picks[..self.order()]);
         if !self.visits.insert(number) {
             let neighbour = self.neighbour(number);
             self.visits.insert(neighbour);
-            places = self.numbering.places(neighbour);
+            picks = self.numbering.picks(self.order(), neighbour);
         }
-        Some(self.evaluate(places))
+        Some(self.evaluate(picks))
     }
 
-    /// Scores these ascending places unless they have been scored. `None` once the budget is spent.
-    pub fn visit_exactly(&mut self, places: Places) -> Option<()> {
+    /// Scores these ascending picks unless they have been scored. `None` once the budget is spent.
+    pub fn visit_exactly(&mut self, picks: Picks) -> Option<()> {
         self.proceed()?;
-        if self.visits.insert(self.numbering.number(&places)) {
-            self.evaluate(places);
+        if self.visits.insert(self.numbering.number(&picks[..self.order()])) {
+            self.evaluate(picks);
         }
         Some(())
     }
 
     /// Scores a uniform choice of the combinations not yet scored. `None` once the budget is spent.
-    pub fn visit_any(&mut self) -> Option<Places> {
+    pub fn visit_any(&mut self) -> Option<Picks> {
         self.proceed()?;
         loop {
             let number = self.rng.random_range(0..self.size);
             if self.visits.insert(number) {
-                return Some(self.evaluate(self.numbering.places(number)));
+                return Some(self.evaluate(self.numbering.picks(self.order(), number)));
             }
         }
     }
@@ -119,7 +119,7 @@ impl<'a> Explorer<'a> {
     pub fn key(&self, score: Score) -> f64 {
         let goal = self.shortlist.goal();
         let listed = goal.scores.iter().position(|&listed| listed == score);
-        let key = listed.map_or_else(|| score.key(&self.table, &goal.settings), |list| self.keys[list]);
+        let key = listed.map_or_else(|| score.key(&self.table, &goal.tuning), |list| self.keys[list]);
         key.unwrap_or(f64::NEG_INFINITY)
     }
 
@@ -136,19 +136,20 @@ impl<'a> Explorer<'a> {
     fn neighbour(&mut self, number: u128) -> u128 {
         let bandwidth = BANDWIDTH - self.narrowing * self.effort.evaluations as f64;
         let draw = self.rng.random_range(-1.0..1.0f64);
-        let (step, upwards) = (u128::from(1 + (draw.abs() * bandwidth) as u32), draw >= 0.0);
+        let step = u128::from(1 + (draw.abs() * bandwidth) as u32);
+        let upwards = draw >= 0.0;
         let start = if upwards { (number + step).min(self.size - 1) } else { number.saturating_sub(step) };
         let gap = |upwards| self.visits.gap(start, upwards).filter(|&gap| gap < self.size);
         gap(upwards).or_else(|| gap(!upwards)).expect("the budget is no larger than the space")
     }
 
-    fn evaluate(&mut self, places: Places) -> Places {
-        let combination = Combination::new(places[..self.order()].iter().map(|&place| self.search.variants[place]));
+    fn evaluate(&mut self, picks: Picks) -> Picks {
+        let combination = Combination::new(picks[..self.order()].iter().map(|&pick| self.search.variants[pick]));
         recount(self.cohort, &combination, &mut self.table);
         let goal = self.shortlist.goal();
         self.effort.evaluations += 1;
         for (list, score) in goal.scores.iter().enumerate() {
-            let key = score.key(&self.table, &goal.settings);
+            let key = score.key(&self.table, &goal.tuning);
             if key.is_some_and(|key| key >= self.shortlist.cutoff(list)) {
                 self.shortlist.offer_key(list, combination, key);
                 self.effort.met_at.insert(combination, self.effort.evaluations);
@@ -161,6 +162,6 @@ impl<'a> Explorer<'a> {
                 self.budget = self.effort.evaluations;
             }
         }
-        places
+        picks
     }
 }

@@ -3,7 +3,8 @@
 use rand::RngExt;
 use stats::Score;
 
-use super::{explorer::Explorer, numbering::Places};
+use super::explorer::Explorer;
+use crate::numbering::Picks;
 
 /// The chance that a member comes from memory, and that such a member is then shifted.
 const HMCR: f64 = 0.9;
@@ -12,7 +13,7 @@ const PAR: f64 = 0.35;
 /// The best harmonies so far under one score, best first.
 struct Memory {
     score: Score,
-    harmonies: Vec<(f64, Places)>,
+    harmonies: Vec<(f64, Picks)>,
 }
 
 /// Runs until the budget is spent.
@@ -25,20 +26,21 @@ pub(super) fn search(explorer: &mut Explorer, size: usize) -> Option<()> {
         }
     }
     loop {
-        let mut places = Places::default();
-        for (member, place) in places[..explorer.order()].iter_mut().enumerate() {
-            *place = improvise(explorer, &memories, member);
+        let mut picks = Picks::default();
+        for (member, pick) in picks[..explorer.order()].iter_mut().enumerate() {
+            *pick = improvise(explorer, &memories, member);
         }
-        let visit = explorer.visit(places)?;
+        let visit = explorer.visit(picks)?;
         memories.iter_mut().for_each(|memory| memory.offer(explorer, visit, size));
     }
 }
 
 fn improvise(explorer: &mut Explorer, memories: &[Memory; 2], member: usize) -> usize {
-    let (last, rng) = (explorer.variants() - 1, &mut explorer.rng);
+    let last = explorer.variants() - 1;
+    let rng = &mut explorer.rng;
     let draw: f64 = rng.random();
     if draw >= HMCR {
-        return explorer.any_place();
+        return explorer.any_pick();
     }
     let harmonies = &memories[usize::from(rng.random::<bool>())].harmonies;
     let pitch = |harmony: usize| harmonies[harmony].1[member];
@@ -47,12 +49,12 @@ fn improvise(explorer: &mut Explorer, memories: &[Memory; 2], member: usize) -> 
         return remembered;
     }
     let span = pitch(0).abs_diff(pitch(rng.random_range(0..harmonies.len())));
-    // The cast rounds down and stops at 0, so adding a half rounds to the nearest place.
+    // The cast rounds down and stops at 0, so adding a half rounds to the nearest pick.
     ((remembered as f64 + rng.random_range(-0.5..0.5) * span as f64 + 0.5) as usize).min(last)
 }
 
 impl Memory {
-    fn offer(&mut self, explorer: &Explorer, visit: Places, size: usize) {
+    fn offer(&mut self, explorer: &Explorer, visit: Picks, size: usize) {
         let key = explorer.key(self.score);
         if self.harmonies.get(size - 1).is_none_or(|worst| key > worst.0) {
             self.harmonies.insert(self.harmonies.partition_point(|other| other.0 >= key), (key, visit));

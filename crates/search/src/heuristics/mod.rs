@@ -8,7 +8,6 @@ mod beam;
 mod cuckoo;
 mod explorer;
 mod harmony;
-mod numbering;
 mod visits;
 
 use std::collections::HashMap;
@@ -97,6 +96,3 @@ impl Search<'_> {
         }
     }
 }
-
-#[cfg(test)]
-mod tests;

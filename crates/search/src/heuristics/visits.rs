@@ -21,7 +21,8 @@ impl Visits {
             if level == self.levels.len() {
                 self.levels.push(HashMap::default());
             }
-            let (word, bit) = (self.levels[level].entry(number / 64).or_default(), 1 << (number % 64));
+            let word = self.levels[level].entry(number / 64).or_default();
+            let bit = 1 << (number % 64);
             if *word & bit != 0 {
                 return false;
             }
@@ -41,7 +42,8 @@ impl Visits {
 
     fn gap_in(&self, level: usize, start: u128, upwards: bool) -> Option<u128> {
         let word = self.levels.get(level).and_then(|words| words.get(&(start / 64))).copied().unwrap_or(0);
-        let (first, bit) = (start / 64 * 64, (start % 64) as u32);
+        let first = start / 64 * 64;
+        let bit = (start % 64) as u32;
         let open = !word & if upwards { !0 << bit } else { !0 >> (63 - bit) };
         if open != 0 {
             return Some(first + u128::from(if upwards { open.trailing_zeros() } else { open.ilog2() }));
@@ -63,12 +65,14 @@ mod tests {
 
         #[test]
         fn gaps_are_those_of_a_plain_walk(runs in vec((0..9000usize, 0..9000usize), 0..5), starts in vec(0..12_000usize, 20)) {
-            let (mut visits, mut plain) = (Visits::default(), vec![false; 20_000]);
+            let mut visits = Visits::default();
+            let mut plain = vec![false; 20_000];
             for number in runs.into_iter().flat_map(|(start, length)| start.saturating_sub(1000)..start + length) {
                 prop_assert_eq!(visits.insert(number as u128), !std::mem::replace(&mut plain[number], true));
             }
             for start in starts {
-                let (up, down) = ((start..).find(|&at| !plain[at]), (0..=start).rfind(|&at| !plain[at]));
+                let up = (start..).find(|&at| !plain[at]);
+                let down = (0..=start).rfind(|&at| !plain[at]);
                 prop_assert_eq!(visits.gap(start as u128, true), up.map(|at| at as u128));
                 prop_assert_eq!(visits.gap(start as u128, false), down.map(|at| at as u128));
             }

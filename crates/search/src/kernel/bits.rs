@@ -23,7 +23,8 @@ fn ternary<S: Simd, const TRUTH: i32>(inputs: [S::u32s; 3], plain: S::u32s) -> S
 /// Adds two bits to `digit` and returns the carry.
 #[inline(always)]
 pub(super) fn full_add<S: Simd>(digit: &mut S::u32s, first: S::u32s, second: S::u32s) -> S::u32s {
-    let (own, odd) = (*digit, first ^ second);
+    let own = *digit;
+    let odd = first ^ second;
     *digit = ternary::<S, 0x96>([own, first, second], own ^ odd);
     // Taken from the new digit, the carry needs no copy of the old one.
     ternary::<S, 0xD4>([first, second, *digit], (first & second) | (own & odd))
@@ -43,10 +44,12 @@ pub(super) fn transpose<S: Simd, const N: usize>(bits: &mut [S::u32s; N]) {
 
 #[inline(always)]
 fn swap_blocks<S: Simd, const N: usize, const SIZE: u32>(bits: &mut [S::u32s; N]) {
-    let (size, lower) = (SIZE as usize, u32::MAX / ((1 << SIZE) + 1));
+    let size = SIZE as usize;
+    let lower = u32::MAX / ((1 << SIZE) + 1);
     for pair in 0..N / 2 {
         let at = pair / size * 2 * size + pair % size;
-        let (first, second) = (bits[at], bits[at + size]);
+        let first = bits[at];
+        let second = bits[at + size];
         bits[at] = (first & lower) | ((second << SIZE) & !lower);
         bits[at + size] = ((first >> SIZE) & lower) | (second & !lower);
     }

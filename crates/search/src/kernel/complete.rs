@@ -3,17 +3,17 @@
 use fearless_simd::prelude::*;
 use stats::screen::Tables;
 
-use super::lanes::Floats;
+use super::{
+    counter::{ByClass, ByPlane},
+    lanes::Floats,
+};
 use crate::space::Entry;
 
-/// The genotypes of an anchor that are counted: all but its commonest, and last the missing calls.
-#[inline(always)]
-pub(super) fn counted_genotypes(anchor: &Entry) -> [u8; 3] {
-    [[1, 2, 3], [0, 2, 3], [0, 1, 3]][usize::from(anchor.base)]
+/// Some sets' sizes, and how they fall on one vector of partners.
+pub(super) struct Counted<'a, S: Simd, const P: usize> {
+    pub sizes: &'a [ByClass<f32>],
+    pub counts: &'a [ByClass<ByPlane<S, P>>],
 }
-
-/// Each set's controls and cases, and how they fall on one vector of partners.
-type Counted<'a, S, const P: usize> = (&'a [[f32; 2]], &'a [[[Floats<S>; P]; 2]]);
 
 /// Fills in the tables. The cells of the anchor's commonest genotype are the whole stratum less the counted parts, and
 /// the partner's cell with no copies is a set less its other cells.
@@ -22,16 +22,17 @@ pub(super) fn complete<S: Simd, const N: usize, const P: usize>(
     simd: S,
     tables: &mut Tables<Floats<S>, N>,
     anchor: &Entry,
-    (whole_sizes, wholes): Counted<'_, S, P>,
-    (sizes, parts): Counted<'_, S, P>,
+    Counted { sizes: whole_sizes, counts: wholes }: Counted<'_, S, P>,
+    Counted { sizes, counts: parts }: Counted<'_, S, P>,
 ) {
-    let [first, second, _] = counted_genotypes(anchor);
+    let [first, second, _] = anchor.counted_genotypes();
     let zero = Floats::all(simd, 0.0);
     let mut totals = [zero; 2];
     for (stratum, cells) in tables.cells.as_chunks_mut::<9>().0.iter_mut().enumerate() {
         for class in 0..2 {
             let [of_first, of_second, of_missing] = [stratum, N / 9 + stratum, (P - 1) * (N / 9) + stratum];
-            let (mut size, mut planes) = (whole_sizes[stratum][class], wholes[stratum][class]);
+            let mut size = whole_sizes[stratum][class];
+            let mut planes = wholes[stratum][class];
             if P == 3 {
                 size -= sizes[of_missing][class];
                 for (plane, &missing) in planes.iter_mut().zip(&parts[of_missing][class]) {
@@ -55,8 +56,9 @@ pub(super) fn complete<S: Simd, const N: usize, const P: usize>(
 
 /// A set's samples with 0, 1 and 2 copies at each partner. A missing call is in both planes.
 #[inline(always)]
-fn split<S: Simd, const P: usize>(simd: S, size: f32, planes: [Floats<S>; P]) -> [Floats<S>; 3] {
-    let (low, high) = (planes[0], planes[1]);
+fn split<S: Simd, const P: usize>(simd: S, size: f32, planes: ByPlane<S, P>) -> [Floats<S>; 3] {
+    let low = planes[0];
+    let high = planes[1];
     let (one, two) = if P == 3 { (low - planes[P - 1], high - planes[P - 1]) } else { (low, high) };
     [Floats::all(simd, size) - low - two, one, two]
 }

@@ -1,4 +1,4 @@
-//! Counts sets of samples against panels.
+//! PanelCounts sets of samples against panels.
 //!
 //! The members between the anchor and the partner split the samples into *strata*, one for each of their genotypes; a
 //! pair has a single stratum. Each stratum is counted whole once. For each anchor only its carriers are counted, so the
@@ -11,10 +11,15 @@ use genotypes::{Cohort, VariantIndex};
 use super::{
     lanes::{Floats, vectorized},
     lists::{Lists, STEP},
-    panel::{Chunk, Panel, VECTORS},
+    panel::{Chunk, Panel, Slot, VECTORS},
     sum::{Sink, sum},
 };
-use crate::space::Entry;
+use crate::{having, masks::MISSING, space::Entry};
+
+/// Of the controls, then of the cases.
+pub(super) type ByClass<T> = [T; 2];
+/// For one vector of partners, the samples in the low plane, the high plane and, with missing calls, both.
+pub(super) type ByPlane<S, const P: usize> = [Floats<S>; P];
 
 /// A set of samples for each chunk and stratum, a bit to a sample.
 #[derive(Default)]
@@ -37,17 +42,20 @@ impl Strata {
 
     /// Splits each stratum by a pivot, whose missing calls take the place of its commonest genotype.
     pub fn with_pivot(&self, cohort: &Cohort, chunks: &[Chunk], pivot: &Entry, has_missing: bool) -> Self {
-        let genotypes = [0, 1, 2].map(|genotype| if genotype == pivot.base { 3 } else { genotype });
+        let genotypes = [0, 1, 2].map(|genotype| if genotype == pivot.base { MISSING } else { genotype });
         let empty = (!has_missing).then_some(pivot.base.into());
         Self { empty, ..self.split(cohort, chunks, pivot.index, genotypes) }
     }
 
     fn split(&self, cohort: &Cohort, chunks: &[Chunk], member: VariantIndex, genotypes: [u8; 3]) -> Self {
         let split = |(chunk, words): (&Chunk, &Vec<u64>)| {
-            let (planes, mut parts) = (chunk.planes(cohort, member), Vec::with_capacity(3 * words.len()));
+            let [low, high] = chunk.planes(cohort, member);
+            let mut parts = Vec::with_capacity(3 * words.len());
             for stratum in words.chunks(chunk.words.len().max(1)) {
                 for genotype in genotypes {
-                    parts.extend(stratum.iter().enumerate().map(|(word, bits)| bits & having(planes, word, genotype)));
+                    parts.extend(
+                        stratum.iter().enumerate().map(|(word, bits)| bits & having(low[word], high[word], genotype)),
+                    );
                 }
             }
             parts
@@ -56,19 +64,12 @@ impl Strata {
     }
 }
 
-/// The samples of one word with this genotype, where 3 is missing.
-#[inline(always)]
-fn having([low, high]: [&[u64]; 2], word: usize, genotype: u8) -> u64 {
-    let unless = |bit: u8| u64::from(genotype >> bit & 1).wrapping_sub(1);
-    (low[word] ^ unless(0)) & (high[word] ^ unless(1))
-}
-
 /// Sets of samples to count, each listed chunk by chunk.
 #[derive(Default)]
 pub(super) struct Sets {
     lists: Lists,
     /// The controls and cases of each set.
-    pub sizes: Vec<[f32; 2]>,
+    pub sizes: Vec<ByClass<f32>>,
     bits: Vec<u64>,
     /// As in the strata that they come from.
     empty: Option<usize>,
@@ -98,11 +99,11 @@ impl Sets {
         self.reset(strata, genotypes.len());
         vectorized!(simd, {
             for (chunk, words) in chunks.iter().zip(&strata.words) {
-                let planes = chunk.planes(cohort, variant);
+                let [low, high] = chunk.planes(cohort, variant);
                 self.bits.resize(chunk.words.len(), 0);
                 for (at, &genotype) in genotypes.iter().enumerate() {
                     for (word, bits) in self.bits.iter_mut().enumerate() {
-                        *bits = having(planes, word, genotype);
+                        *bits = having(low[word], high[word], genotype);
                     }
                     self.push_strata(simd, chunk, words, at * strata.count, strata.count);
                 }
@@ -135,19 +136,20 @@ impl Sets {
 }
 
 /// How some [`Sets`] fall on one panel: for each vector, set and class, the samples in each plane.
-pub(super) struct Counts<S: Simd, const P: usize> {
-    counts: Vec<[[Floats<S>; P]; 2]>,
+pub(super) struct PanelCounts<S: Simd, const P: usize> {
+    counts: Vec<ByClass<ByPlane<S, P>>>,
 }
 
-impl<S: Simd, const P: usize> Counts<S, P> {
+impl<S: Simd, const P: usize> PanelCounts<S, P> {
     /// With room for this many sets.
     pub fn new(simd: S, sets: usize) -> Self {
         Self { counts: vec![[[Floats::all(simd, 0.0); P]; 2]; VECTORS * sets] }
     }
 
-    /// Counts one chunk, from this slot of the panel on. A class's chunks are counted in order.
-    pub fn add_chunk(&mut self, simd: S, sets: &Sets, chunks: &[Chunk], chunk: usize, panel: &Panel<S>, slot: usize) {
-        let (rows, Chunk { class, words, .. }) = (&panel.rows[chunk], &chunks[chunk]);
+    /// PanelCounts one chunk, from this slot of the panel on. A class's chunks are counted in order.
+    pub fn add_chunk(&mut self, simd: S, sets: &Sets, chunks: &[Chunk], chunk: usize, panel: &Panel<S>, slot: Slot) {
+        let rows = &panel.rows[chunk];
+        let Chunk { class, words, .. } = &chunks[chunk];
         assert!(rows.len() > 64 * words.len() && words.len() < 64);
         let count = sets.sizes.len();
         vectorized!(simd, {
@@ -157,7 +159,7 @@ impl<S: Simd, const P: usize> Counts<S, P> {
                     continue;
                 }
                 let counts = &mut self.counts.as_flattened_mut()[2 * set + *class as usize..];
-                let sink = Sink { counts, stride: 2 * count, from: slot / S::u32s::LEN, adds: words.start > 0 };
+                let sink = Sink { counts, stride: 2 * count, from: slot.vector, adds: words.start > 0 };
                 // SAFETY: the list numbers bits of this chunk's words from 1, and `rows` has a row for each.
                 unsafe { sum(rows, sets.lists.get(chunk * count + set), &mut carries, sink) }
             }
@@ -168,7 +170,8 @@ impl<S: Simd, const P: usize> Counts<S, P> {
     #[inline(always)]
     pub fn restore(&mut self, pivot: &Entry, without: &Self, vector: usize, sets: usize) {
         let threes = self.counts[3 * vector * sets..][..3 * sets].as_chunks_mut::<3>().0;
-        let [base, first, second] = [[0, 1, 2], [1, 0, 2], [2, 0, 1]][usize::from(pivot.base)];
+        let base = usize::from(pivot.base);
+        let [first, second, _] = pivot.counted_genotypes().map(usize::from);
         for (three, whole) in threes.iter_mut().zip(without.of_vector(vector, sets)) {
             for class in 0..2 {
                 for plane in 0..P {
@@ -181,7 +184,7 @@ impl<S: Simd, const P: usize> Counts<S, P> {
     }
 
     #[inline(always)]
-    pub fn of_vector(&self, vector: usize, sets: usize) -> &[[[Floats<S>; P]; 2]] {
+    pub fn of_vector(&self, vector: usize, sets: usize) -> &[ByClass<ByPlane<S, P>>] {
         &self.counts[vector * sets..][..sets]
     }
 }

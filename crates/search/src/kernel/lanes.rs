@@ -10,7 +10,7 @@ use stats::{Real, screen::Lanes};
 
 /// One `f32` for each of a few partners.
 #[derive(Clone, Copy)]
-pub(super) struct Floats<S: Simd>(pub S::f32s);
+pub(crate) struct Floats<S: Simd>(pub S::f32s);
 
 macro_rules! operators {
     ($($name:ident $method:ident),*; with constants $($constant_name:ident $constant_method:ident),*) => {
@@ -88,7 +88,8 @@ impl<S: Simd> Real for Floats<S> {
         let power = (bits - FRAC_1_SQRT_2.to_bits() as i32) >> 23;
         let rest = Self((bits - (power << 23)).bitcast());
         let ratio = (rest - 1.0) / (rest + 1.0);
-        let (square, mut series) = (ratio * ratio, self.splat(2.0 / 7.0));
+        let square = ratio * ratio;
+        let mut series = self.splat(2.0 / 7.0);
         for coefficient in [2.0 / 5.0, 2.0 / 3.0, 2.0] {
             series = series.mul_add(square, self.splat(coefficient));
         }
@@ -152,7 +153,7 @@ impl<S: Simd> Lanes for Floats<S> {
 
 /// Calls `work` as a function of its own that has the instruction set enabled.
 #[inline(never)]
-pub(super) fn apart<S: Simd, T>(simd: S, work: impl FnOnce() -> T) -> T {
+pub(crate) fn apart<S: Simd, T>(simd: S, work: impl FnOnce() -> T) -> T {
     simd.vectorize(work)
 }
 
@@ -166,4 +167,4 @@ macro_rules! vectorized {
         )
     };
 }
-pub(super) use vectorized;
+pub(crate) use vectorized;

@@ -41,14 +41,11 @@ impl Lists {
             self.rows.resize(roomier, 0);
         }
         let rows = &mut self.rows[start..room];
-        let (mut length, mut occupied) = (0, 0);
-        for (word, (first, second)) in first.iter().zip(second).enumerate() {
-            length += (first & second).count_ones() as usize;
-            occupied |= u64::from(first & second != 0) << word;
-        }
+        let length =
+            first.iter().zip(second).map(|(first, second)| (first & second).count_ones() as usize).sum::<usize>();
         // Only AVX-512 compresses a whole vector at once.
         match S::u8s::LEN {
-            _ if length * S::u16s::LEN.max(16) <= 8 * first.len() => list_sparse(first, second, occupied, rows),
+            _ if length * S::u16s::LEN.max(16) <= 8 * first.len() => list_sparse(first, second, rows),
             64 => list_by_words(simd, first, second, rows),
             _ => list_by_bytes(simd, first, second, rows),
         }
@@ -58,16 +55,21 @@ impl Lists {
     }
 }
 
-/// `occupied` has a bit for each word with a sample.
 #[inline(always)]
-fn list_sparse(first: &[u64], second: &[u64], mut occupied: u64, rows: &mut [u16]) {
+fn list_sparse(first: &[u64], second: &[u64], rows: &mut [u16]) {
+    // A bit for each word with a sample.
+    let mut occupied = 0;
+    for (word, (first, second)) in first.iter().zip(second).enumerate() {
+        occupied |= u64::from(first & second != 0) << word;
+    }
     let mut length = 0;
     while occupied != 0 {
         let word = occupied.trailing_zeros() as usize;
         let mut both = first[word] & second[word];
         while both != 0 {
             rows[length] = (1 + 64 * word as u32 + both.trailing_zeros()) as u16;
-            (length, both) = (length + 1, both & (both - 1));
+            length += 1;
+            both &= both - 1;
         }
         occupied &= occupied - 1;
     }
@@ -75,10 +77,12 @@ fn list_sparse(first: &[u64], second: &[u64], mut occupied: u64, rows: &mut [u16
 
 #[inline(always)]
 fn list_by_words<S: Simd>(simd: S, first: &[u64], second: &[u64], rows: &mut [u16]) {
-    let (bits, mut length) = (u8x64::from_fn(simd, |lane| lane as u8), 0);
+    let bits = u8x64::from_fn(simd, |lane| lane as u8);
+    let mut length = 0;
     for (word, (first, second)) in first.iter().zip(second).enumerate() {
         let (low, high) = bits.compress(mask8x64::from_bitmask(simd, first & second)).widen();
-        let (count, offset) = ((first & second).count_ones() as usize, 1 + 64 * word as u16);
+        let count = (first & second).count_ones() as usize;
+        let offset = 1 + 64 * word as u16;
         (low + offset).store_slice(&mut rows[length..length + 32]);
         if count > 32 {
             (high + offset).store_slice(&mut rows[length + 32..length + 64]);
@@ -89,7 +93,8 @@ fn list_by_words<S: Simd>(simd: S, first: &[u64], second: &[u64], rows: &mut [u1
 
 #[inline(always)]
 fn list_by_bytes<S: Simd>(simd: S, first: &[u64], second: &[u64], rows: &mut [u16]) {
-    let (mut numbers, mut length) = (u16x8::from_fn(simd, |lane| 1 + lane as u16), 0);
+    let mut numbers = u16x8::from_fn(simd, |lane| 1 + lane as u16);
+    let mut length = 0;
     for (first, second) in first.iter().zip(second) {
         for chosen in (first & second).to_le_bytes() {
             numbers.compress(mask16x8::from_bitmask(simd, chosen.into())).store_slice(&mut rows[length..length + 8]);

@@ -1,4 +1,4 @@
-//! The carrier-sum kernel: one text for every order, score and instruction set.
+//! The carrier-sum kernel: one text for every order, score and instruction set. `docs/kernel.md` has its glossary.
 //!
 //! Partners are stored in [`panel`]s. The [`counter`] makes [`lists`] of an anchor's carriers, within the [`layers`] of
 //! the other members, and [`sum`]s their rows, which counts the anchor against a whole panel. The [`worker`]
@@ -21,16 +21,17 @@ macro_rules! on_kernel_level {
         }
     };
 }
+#[cfg(test)]
+pub(crate) use on_kernel_level;
 
 mod bits;
 mod complete;
 mod counter;
-mod lanes;
+pub(crate) mod lanes;
 mod layers;
 mod lists;
 mod panel;
-#[cfg(test)]
-mod screen_tests;
+mod shape;
 mod sum;
 mod worker;
 
@@ -43,71 +44,80 @@ use stats::with_cells;
 
 use crate::{Shortlist, space::Entry};
 use panel::{Chunk, Panel};
+pub(crate) use shape::{GROUP, PIVOTS, Shape, WIDEST_PANEL};
 use worker::Worker;
 
-/// The most pivots in a job.
-pub(crate) const PIVOTS: usize = 8;
+/// What the prefix lacks of a combination.
+pub(crate) type Partner = VariantIndex;
 
-/// The prefixes whose lists are kept while every panel goes by. The more there are, the less often a panel comes from
-/// beyond the second-level cache; their lists take a few megabytes.
-pub(crate) fn batch_size([controls, cases]: [usize; 2]) -> usize {
-    ((2 << 20) / (controls + cases).max(1)).clamp(32, 256) / 32 * 32
+/// Where a partner stands in the list that a pass is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place(pub usize);
+
+impl Place {
+    /// Cuts a range into parts of a width, from the end, since it is the first partners that a prefix may skip.
+    pub fn cuts(range: Range<Self>, width: usize) -> Vec<Range<Self>> {
+        let cut = |end: usize| Self(end.saturating_sub(width)).max(range.start)..Self(end);
+        (range.start.0 + 1..=range.end.0).rev().step_by(width).map(cut).collect()
+    }
 }
 
 /// Prefixes that differ only in their anchor and, if there are any, their pivot.
-pub(crate) struct Job {
+pub(crate) struct Bundle {
     /// The other members.
     pub shared: Vec<VariantIndex>,
-    /// Each anchor, with the first place in the list of partners that it is scored against. These places ascend.
-    pub anchors: Vec<(Entry, usize)>,
+    /// Their first partners ascend.
+    pub anchors: Vec<Anchor>,
     pub pivots: Vec<Pivot>,
 }
 
-/// A member that varies within a job. An anchor is counted once without it, and then only among its carriers.
+/// The member whose carriers are listed.
+#[derive(Clone, Copy)]
+pub(crate) struct Anchor {
+    pub entry: Entry,
+    pub first_partner: Place,
+}
+
+/// A member that varies within a bundle. An anchor is counted once without it, and then only among its carriers.
 #[derive(Clone, Copy)]
 pub(crate) struct Pivot {
     pub entry: Entry,
-    /// How many of the job's anchors, from the first, it goes with.
+    /// How many of the bundle's anchors, from the first, it goes with.
     pub anchors: usize,
-    /// The first place in the list of partners that it is scored against; no earlier than its anchors' own.
-    pub first_partner: usize,
+    /// No earlier than its anchors' own.
+    pub first_partner: Place,
 }
 
-/// What all jobs of one pass share.
+/// What all bundles of one pass share.
 #[derive(Clone, Copy)]
 pub(crate) struct Pass<'a> {
     pub level: Level,
     pub cohort: &'a Cohort,
-    pub order: usize,
-    /// Whether any anchor or partner misses a call.
-    pub has_missing: bool,
-    pub partners: &'a [VariantIndex],
+    pub shape: Shape,
+    pub partners: &'a [Partner],
     pub shortlist: &'a Shortlist,
 }
 
-/// Hands out jobs, to many threads at once.
-pub(crate) trait Jobs: Sync {
-    /// Gives some jobs to `run`, or returns false when no more are to be done.
-    fn next(&self, run: &mut dyn FnMut(&Job)) -> bool;
+/// Hands out bundles, to many threads at once.
+pub(crate) trait Bundles: Sync {
+    /// Gives some bundles to `run`, or returns false when no more are to be done.
+    fn next(&self, run: &mut dyn FnMut(&Bundle)) -> bool;
 }
 
 impl Pass<'_> {
-    /// Builds the partners' panels, and runs the jobs against them on all threads.
-    pub fn run(self, jobs: &dyn Jobs) {
-        on_kernel_level!(self.level, simd => self.run_on(simd, jobs));
+    /// Builds the panels of some partners, and runs the bundles against them on all threads.
+    pub fn run(self, places: Range<Place>, bundles: &dyn Bundles) {
+        on_kernel_level!(self.level, simd => self.run_on(simd, places, bundles));
     }
 
-    fn run_on<S: Simd>(self, simd: S, jobs: &dyn Jobs) {
-        let (chunks, width) = (Chunk::all(self.cohort.sizes()), Panel::<S>::WIDTH);
-        // Cut from the end, because it is the first partners that an anchor may have to skip.
-        let ends = (1..=self.partners.len()).rev().step_by(width);
-        let cuts: Vec<Range<usize>> = ends.map(|end| end.saturating_sub(width)..end).collect();
-        let panels: Vec<_> =
-            cuts.into_par_iter().map(|cut| Panel::new(simd, self.cohort, &chunks, self.partners, cut)).collect();
+    fn run_on<S: Simd>(self, simd: S, places: Range<Place>, bundles: &dyn Bundles) {
+        let chunks = Chunk::all(self.cohort.sizes());
+        let panel = |places| Panel::new(simd, self.cohort, &chunks, self.partners, places);
+        let panels: Vec<_> = Place::cuts(places, Panel::<S>::WIDTH).into_par_iter().map(panel).collect();
         (0..rayon::current_num_threads()).into_par_iter().with_max_len(1).for_each(|_| {
-            with_cells!(self.order, N => match self.has_missing {
-                false => Worker::<S, N, 2>::new(simd, self, &chunks, &panels).work(jobs),
-                true => Worker::<S, N, 3>::new(simd, self, &chunks, &panels).work(jobs),
+            with_cells!(self.shape.order, N => match self.shape.has_missing {
+                false => Worker::<S, N, 2>::new(simd, self, &chunks, &panels).work(bundles),
+                true => Worker::<S, N, 3>::new(simd, self, &chunks, &panels).work(bundles),
             });
         });
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use genotypes::{Class, Cohort, Planes, VariantIndex};
 
-use super::{bits::transpose, lanes::vectorized};
+use super::{Partner, Place, bits::transpose, lanes::vectorized};
 
 /// The most 64-sample words in a chunk. One panel's rows for a chunk stay in the second-level cache.
 const CHUNK_WORDS: usize = 32;
@@ -24,7 +24,8 @@ impl Chunk {
     /// Cuts each class into chunks of nearly equal length.
     pub fn all(sizes: [usize; 2]) -> Vec<Self> {
         let of_class = |class: Class| {
-            let (size, words) = (sizes[class as usize], sizes[class as usize].div_ceil(64));
+            let size = sizes[class as usize];
+            let words = sizes[class as usize].div_ceil(64);
             let count = words.div_ceil(CHUNK_WORDS).max(1);
             (0..count).map(move |at| {
                 let words = at * words / count..(at + 1) * words / count;
@@ -41,32 +42,40 @@ impl Chunk {
     }
 }
 
-/// The low and the high plane of one sample. Slot `v * LEN + lane` of the panel is bit `v` of that lane.
-pub(super) type Row<S> = [<S as Simd>::u32s; 2];
+/// The low and the high plane of one sample.
+pub(super) type SampleRow<S> = [<S as Simd>::u32s; 2];
+
+/// A panel's column: one bit of one lane of its rows. Counted, it is that lane of the vector with the bit's number.
+#[derive(Clone, Copy)]
+pub(super) struct Slot {
+    pub vector: usize,
+    pub lane: usize,
+}
 
 pub(super) struct Panel<S: Simd> {
-    /// Places in the list of partners. They fill the last slots.
-    pub partners: Range<usize>,
+    /// Its partners fill the last slots.
+    pub places: Range<Place>,
     /// For each chunk, a row of zeros to pad lists with, then a row for each sample.
-    pub rows: Vec<Vec<Row<S>>>,
+    pub rows: Vec<Vec<SampleRow<S>>>,
 }
 
 impl<S: Simd> Panel<S> {
     pub const WIDTH: usize = VECTORS * S::u32s::LEN;
 
-    pub fn new(simd: S, cohort: &Cohort, chunks: &[Chunk], all: &[VariantIndex], partners: Range<usize>) -> Self {
-        let own = &all[partners.clone()];
+    pub fn new(simd: S, cohort: &Cohort, chunks: &[Chunk], partners: &[Partner], places: Range<Place>) -> Self {
+        let own = &partners[places.start.0..places.end.0];
         let rows = |chunk| vectorized!(simd, Self::rows(simd, cohort, chunk, own));
-        Self { rows: chunks.iter().map(rows).collect(), partners }
+        Self { rows: chunks.iter().map(rows).collect(), places }
     }
 
     /// The first slot of a partner at or after this place.
-    pub fn slot_from(&self, place: usize) -> usize {
-        Self::WIDTH - self.partners.end.saturating_sub(place.max(self.partners.start))
+    pub fn slot_from(&self, place: Place) -> Slot {
+        let column = Self::WIDTH - self.places.end.0.saturating_sub(place.max(self.places.start).0);
+        Slot { vector: column / S::u32s::LEN, lane: column % S::u32s::LEN }
     }
 
-    pub fn place_of(&self, slot: usize) -> usize {
-        self.partners.end + slot - Self::WIDTH
+    pub fn place_of(&self, slot: Slot) -> Place {
+        Place(self.places.end.0 + slot.vector * S::u32s::LEN + slot.lane - Self::WIDTH)
     }
 
     /// Asks for one of several parts of a chunk to be brought into the second-level cache.
@@ -82,7 +91,7 @@ impl<S: Simd> Panel<S> {
     }
 
     #[inline(always)]
-    fn rows(simd: S, cohort: &Cohort, chunk: &Chunk, partners: &[VariantIndex]) -> Vec<Row<S>> {
+    fn rows(simd: S, cohort: &Cohort, chunk: &Chunk, partners: &[VariantIndex]) -> Vec<SampleRow<S>> {
         let zero = S::u32s::splat(simd, 0);
         let mut rows = vec![[zero; 2]; 1 + 64 * chunk.words.len()];
         let (squares, _) = rows[1..].as_chunks_mut::<VECTORS>();

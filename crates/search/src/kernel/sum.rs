@@ -4,9 +4,10 @@ use fearless_simd::prelude::*;
 
 use super::{
     bits::{full_add, transpose},
+    counter::ByPlane,
     lanes::Floats,
     lists::STEP,
-    panel::{Row, VECTORS},
+    panel::{SampleRow, VECTORS},
 };
 
 /// One bit of each partner's count, for each of `P` planes: low, high and, where calls are missing, both at once.
@@ -17,7 +18,7 @@ pub(super) type Carries<S, const P: usize> = [Digit<S, P>; STEP];
 
 /// Where one list's counts go: vector `v` is at `counts[v * stride]`.
 pub(super) struct Sink<'a, S: Simd, const P: usize> {
-    pub counts: &'a mut [[Floats<S>; P]],
+    pub counts: &'a mut [ByPlane<S, P>],
     pub stride: usize,
     /// The first vector that anything will read.
     pub from: usize,
@@ -45,7 +46,7 @@ macro_rules! add_sixteen {
 /// Every entry of `list` is an index of `rows`. The list has `length` entries, below 4,096, that are not padding.
 #[inline(always)]
 pub(super) unsafe fn sum<S: Simd, const P: usize>(
-    rows: &[Row<S>],
+    rows: &[SampleRow<S>],
     (list, length): (&[[u16; STEP]], usize),
     carries: &mut Carries<S, P>,
     sink: Sink<'_, S, P>,
@@ -69,13 +70,15 @@ pub(super) unsafe fn sum<S: Simd, const P: usize>(
 
 #[inline(always)]
 unsafe fn sum_to_depth<S: Simd, const P: usize, const DEPTH: usize>(
-    rows: &[Row<S>],
+    rows: &[SampleRow<S>],
     list: &[[u16; STEP]],
     carries: &mut Carries<S, P>,
     sink: Sink<'_, S, P>,
 ) {
     let zero = S::u32s::splat(rows[0][0].token(), 0);
-    let (mut low, mut middle, mut high) = ([[zero; P]; 4], [[zero; P]; 4], [[zero; P]; 4]);
+    let mut low = [[zero; P]; 4];
+    let mut middle = [[zero; P]; 4];
+    let mut high = [[zero; P]; 4];
     // Sixteen rows leave one carry, and sixteen of those carries go through the same adders again.
     for block in list.chunks(STEP) {
         for (carry, sixteen) in carries.iter_mut().zip(block) {
@@ -102,7 +105,8 @@ unsafe fn sum_to_depth<S: Simd, const P: usize, const DEPTH: usize>(
         transpose::<S, 16>(&mut halves);
         for half in 0..2 {
             for vector in from.max(16 * half)..VECTORS / 2 * (half + 1) {
-                let (both, count) = (halves[vector % 16], &mut counts[vector * stride][plane]);
+                let both = halves[vector % 16];
+                let count = &mut counts[vector * stride][plane];
                 let new = Floats::from_integers(if half == 0 { both & 0xFFFF } else { both >> 16 }.bitcast());
                 *count = if adds { *count + new } else { new };
             }
@@ -111,7 +115,7 @@ unsafe fn sum_to_depth<S: Simd, const P: usize, const DEPTH: usize>(
 }
 
 #[inline(always)]
-fn planes<S: Simd, const P: usize>(&[low, high]: &Row<S>) -> Digit<S, P> {
+fn planes<S: Simd, const P: usize>(&[low, high]: &SampleRow<S>) -> Digit<S, P> {
     *[low, high, low & high].first_chunk().expect("there are two or three planes")
 }
 

@@ -10,17 +10,15 @@ use stats::{
 };
 
 use super::{
-    Job, Jobs, Pass, batch_size,
-    complete::complete,
-    counter::{Counts, Sets},
+    Anchor, Bundle, Bundles, GROUP, Pass,
+    complete::{Counted, complete},
+    counter::{PanelCounts, Sets},
     lanes::{Floats, vectorized},
     layers::{Layer, Layers},
-    panel::{Chunk, Panel, Row, VECTORS},
+    panel::{Chunk, Panel, SampleRow, Slot, VECTORS},
 };
 use crate::{Combination, space::Entry};
 
-/// The most anchors that go through the chunks together.
-const TOGETHER: usize = 32;
 /// The bytes of panel rows, or of counts, that the second-level cache can be trusted with.
 const CACHE: usize = 600 << 10;
 
@@ -33,57 +31,64 @@ pub(super) struct Worker<'a, S: Simd, const N: usize, const P: usize> {
     screens: Screens,
     passed: Vec<u32>,
     /// The counts of as many anchors as go through the chunks together: without a pivot, and with one.
-    counts: [Vec<Counts<S, P>>; 2],
+    counts: [Vec<PanelCounts<S, P>>; 2],
 }
 
 impl<'a, S: Simd, const N: usize, const P: usize> Worker<'a, S, N, P> {
     const STRATA: usize = N / 9;
 
     pub fn new(simd: S, pass: Pass<'a>, chunks: &'a [Chunk], panels: &'a [Panel<S>]) -> Self {
-        let (goal, sizes) = (pass.shortlist.goal(), pass.cohort.sizes());
+        let goal = pass.shortlist.goal();
+        let sizes = pass.cohort.sizes();
         // A panel that outgrows the cache is read chunk by chunk, for several anchors at a time.
-        let together = match (sizes[0] + sizes[1]) * size_of::<Row<S>>() > CACHE {
-            true => (CACHE / (VECTORS * Self::STRATA * P * 2 * P * size_of::<Floats<S>>())).clamp(1, TOGETHER),
+        let together = match (sizes[0] + sizes[1]) * size_of::<SampleRow<S>>() > CACHE {
+            true => (CACHE / (VECTORS * Self::STRATA * P * 2 * P * size_of::<Floats<S>>())).clamp(1, GROUP),
             false => 1,
         };
-        let counts = |anchors| (0..anchors).map(|_| Counts::new(simd, P * Self::STRATA)).collect();
+        let counts = |anchors| (0..anchors).map(|_| PanelCounts::new(simd, P * Self::STRATA)).collect();
         Self {
             simd,
             pass,
             chunks,
             panels,
-            screens: Screens::new(&goal.scores, goal.settings, pass.order, sizes),
+            screens: Screens::new(&goal.scores, goal.tuning, pass.shape.order, sizes),
             passed: vec![0; goal.scores.len()],
             counts: [counts(together), counts(if N > 9 { together } else { 0 })],
         }
     }
 
-    pub fn work(mut self, jobs: &dyn Jobs) {
+    pub fn work(mut self, bundles: &dyn Bundles) {
         let mut layers = Layers::new(self.simd, self.pass, self.chunks, self.panels);
-        while jobs.next(&mut |job| self.run(job, &mut layers)) {}
+        while bundles.next(&mut |bundle| self.run(bundle, &mut layers)) {}
     }
 
-    fn run(&mut self, job: &Job, layers: &mut Layers<S, P>) {
-        layers.count_strata(job);
+    fn run(&mut self, bundle: &Bundle, layers: &mut Layers<S, P>) {
+        layers.count_strata(bundle);
         let together = self.counts[0].len();
-        let size = (batch_size(self.pass.cohort.sizes()) / (1 + job.pivots.len())).max(together);
-        for (batch, done) in job.anchors.chunks(size).zip((0..).step_by(size)) {
-            let layers = layers.list_carriers(job, batch, done);
+        let size = (self.pass.shape.batch_size() / (1 + bundle.pivots.len())).max(together);
+        for (batch, done) in bundle.anchors.chunks(size).zip((0..).step_by(size)) {
+            let layers = layers.list_carriers(bundle, batch, done);
             for (at, panel) in self.panels.iter().enumerate() {
-                let live = batch.partition_point(|&(_, first_partner)| first_partner < panel.partners.end);
+                let live = batch.partition_point(|anchor| anchor.first_partner < panel.places.end);
                 for start in (0..live).step_by(together) {
-                    for layer in layers.iter().filter(|layer| layer.first_partner < panel.partners.end) {
-                        self.count_and_screen(layer, at, batch, start..layer.anchors.min(live).min(start + together));
+                    for layer in layers.iter().filter(|layer| layer.first_partner < panel.places.end) {
+                        self.count_and_screen(
+                            layer,
+                            at,
+                            batch,
+                            start..layer.carriers.len().min(live).min(start + together),
+                        );
                     }
                 }
             }
         }
     }
 
-    /// Counts a group of a batch's anchors against a panel, and screens them unless the layer still lacks a pivot.
-    fn count_and_screen(&mut self, layer: &Layer<S, P>, at: usize, batch: &[(Entry, usize)], group: Range<usize>) {
-        let (simd, panel) = (self.simd, &self.panels[at]);
-        let slot = |anchor: usize| panel.slot_from(batch[anchor].1.max(layer.first_partner));
+    /// PanelCounts a group of a batch's anchors against a panel, and screens them unless the layer still lacks a pivot.
+    fn count_and_screen(&mut self, layer: &Layer<S, P>, at: usize, batch: &[Anchor], group: Range<usize>) {
+        let simd = self.simd;
+        let panel = &self.panels[at];
+        let slot = |anchor: usize| panel.slot_from(batch[anchor].first_partner.max(layer.first_partner));
         for chunk in 0..self.chunks.len() {
             for (counts, anchor) in self.counts[usize::from(layer.pivot.is_some())].iter_mut().zip(group.clone()) {
                 if group.len() > 1 && chunk + 1 < self.chunks.len() {
@@ -92,9 +97,10 @@ impl<'a, S: Simd, const N: usize, const P: usize> Worker<'a, S, N, P> {
                 counts.add_chunk(simd, &layer.carriers[anchor], self.chunks, chunk, panel, slot(anchor));
             }
         }
-        if layer.members.len() + 2 == self.pass.order {
+        if layer.members.len() + 2 == self.pass.shape.order {
             for (counts, anchor) in group.enumerate() {
-                let (entry, sets) = (&batch[anchor].0, &layer.carriers[anchor]);
+                let entry = &batch[anchor].entry;
+                let sets = &layer.carriers[anchor];
                 vectorized!(simd, self.screen(layer, (at, slot(anchor)), entry, sets, counts));
             }
         }
@@ -105,15 +111,17 @@ impl<'a, S: Simd, const N: usize, const P: usize> Worker<'a, S, N, P> {
     fn screen(
         &mut self,
         layer: &Layer<S, P>,
-        (panel, first_slot): (usize, usize),
+        (panel, first_slot): (usize, Slot),
         anchor: &Entry,
         carriers: &Sets,
         counts: usize,
     ) {
-        let (lanes, zero, sets) = (S::f32s::LEN, Floats::all(self.simd, 0.0), P * Self::STRATA);
+        let lanes = S::f32s::LEN;
+        let zero = Floats::all(self.simd, 0.0);
+        let sets = P * Self::STRATA;
         let mut tables = Tables { cells: [[zero; 2]; N], totals: [zero; 2] };
         self.raise_cutoffs();
-        for vector in first_slot / lanes..VECTORS {
+        for vector in first_slot.vector..VECTORS {
             let [without, with] = &mut self.counts;
             let counted = match &layer.pivot {
                 Some(pivot) if N > 9 => {
@@ -122,13 +130,16 @@ impl<'a, S: Simd, const N: usize, const P: usize> Worker<'a, S, N, P> {
                 }
                 _ => &without[counts],
             };
-            let whole = (&layer.sets.sizes[..Self::STRATA], layer.wholes[panel].of_vector(vector, Self::STRATA));
-            complete(self.simd, &mut tables, anchor, whole, (&carriers.sizes[..sets], counted.of_vector(vector, sets)));
-            let live = ((1 << lanes) - 1) & (!0 << first_slot.saturating_sub(vector * lanes));
+            let whole = Counted {
+                sizes: &layer.sets.sizes[..Self::STRATA],
+                counts: layer.wholes[panel].of_vector(vector, Self::STRATA),
+            };
+            let parts = Counted { sizes: &carriers.sizes[..sets], counts: counted.of_vector(vector, sets) };
+            complete(self.simd, &mut tables, anchor, whole, parts);
+            let live = ((1 << lanes) - 1) & (!0 << if vector == first_slot.vector { first_slot.lane } else { 0 });
             let passed = self.screens.pass(&tables, live, &mut self.passed);
             if passed != 0 {
-                let last = self.panels[panel].place_of(vector * lanes + lanes - 1);
-                self.score(&tables, passed, &layer.members, anchor.index, last);
+                self.score(&tables, passed, &layer.members, anchor.index, (panel, vector));
             }
         }
     }
@@ -140,7 +151,7 @@ impl<'a, S: Simd, const N: usize, const P: usize> Worker<'a, S, N, P> {
         }
     }
 
-    /// Scores the tables in some lanes exactly. `last` is the place of the partner in the last lane.
+    /// Scores the tables in some lanes exactly.
     #[inline(never)]
     fn score(
         &mut self,
@@ -148,11 +159,11 @@ impl<'a, S: Simd, const N: usize, const P: usize> Worker<'a, S, N, P> {
         passed: u32,
         between: &[VariantIndex],
         anchor: VariantIndex,
-        last: usize,
+        (panel, vector): (usize, usize),
     ) {
         let shortlist = self.pass.shortlist;
         for lane in (0..S::f32s::LEN).filter(|lane| passed >> lane & 1 == 1) {
-            let partner = self.pass.partners[last + lane + 1 - S::f32s::LEN];
+            let partner = self.pass.partners[self.panels[panel].place_of(Slot { vector, lane }).0];
             if partner == anchor || between.contains(&partner) {
                 continue;
             }
@@ -163,7 +174,7 @@ impl<'a, S: Simd, const N: usize, const P: usize> Worker<'a, S, N, P> {
             let table = Table::new(cells.collect()).margin(&axes);
             for (list, score) in shortlist.goal().scores.iter().enumerate() {
                 if self.passed[list] >> lane & 1 == 1 {
-                    shortlist.offer_key(list, combination, score.key(&table, &shortlist.goal().settings));
+                    shortlist.offer_key(list, combination, score.key(&table, &shortlist.goal().tuning));
                 }
             }
         }

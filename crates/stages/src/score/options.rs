@@ -88,7 +88,7 @@ pub struct Scoring {
     pub no_ld_guard: bool,
     /// BDeu's equivalent sample size
     #[arg(long, value_name = "S", value_parser = options::positive)]
-    #[arg(default_value_t = stats::Settings::default().bdeu_sample_size)]
+    #[arg(default_value_t = stats::Tuning::default().bdeu_sample_size)]
     pub bdeu_sample_size: f64,
 }
 
@@ -130,7 +130,7 @@ impl Scoring {
         let first_mention = |&(at, score): &(usize, &Score)| !self.score[..at].contains(score);
         Goal {
             scores: self.score.iter().enumerate().filter(first_mention).map(|(_, &score)| score).collect(),
-            settings: stats::Settings { ld_guard: !self.no_ld_guard, bdeu_sample_size: self.bdeu_sample_size },
+            tuning: stats::Tuning { ld_guard: !self.no_ld_guard, bdeu_sample_size: self.bdeu_sample_size },
             top: self.top,
             significant: alpha.map(|alpha| NegLog10P::bonferroni(alpha, combinations.max(1))),
             most_significant: self.max_significant,

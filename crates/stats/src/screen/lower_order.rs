@@ -8,7 +8,7 @@ const SWEEPS: usize = 3;
 
 /// The lanes of `live` whose interaction G may reach `limit`.
 #[inline(always)]
-pub(super) fn still_reaching<L: Lanes, const N: usize>(tables: &Tables<L, N>, limit: L, mut live: u32) -> u32 {
+pub(crate) fn still_reaching<L: Lanes, const N: usize>(tables: &Tables<L, N>, limit: L, mut live: u32) -> u32 {
     let mut odds = [(tables.totals[1] + 0.5) / (tables.totals[0] + 0.5); N];
     for sweep in 0..SWEEPS {
         for member in 0..order_of(N) {
@@ -33,7 +33,8 @@ pub(super) fn still_reaching<L: Lanes, const N: usize>(tables: &Tables<L, N>, li
 fn fit_margin<L: Lanes, const N: usize>(cells: &[[L; 2]; N], member: usize, odds: &mut [L; N]) {
     let smoothing = odds[0].splat(0.02);
     for &line in lines::<N>(member) {
-        let (mut seen, mut fitted) = ([smoothing; 2], [smoothing; 2]);
+        let mut seen = [smoothing; 2];
+        let mut fitted = [smoothing; 2];
         for cell in line {
             let [u, a] = cells[cell];
             let controls = (u + a) * (odds[cell] + 1.0).rough_recip();
@@ -49,7 +50,7 @@ fn fit_margin<L: Lanes, const N: usize>(cells: &[[L; 2]; N], member: usize, odds
 
 /// The occupied cells less one.
 #[inline(always)]
-pub(super) fn association_df<L: Lanes, const N: usize>(cells: &[[L; 2]; N]) -> L {
+pub(crate) fn association_df<L: Lanes, const N: usize>(cells: &[[L; 2]; N]) -> L {
     let one = cells[0][0].splat(1.0);
     let mut occupied = one.splat(-1.0);
     for &[u, a] in cells {
@@ -61,7 +62,7 @@ pub(super) fn association_df<L: Lanes, const N: usize>(cells: &[[L; 2]; N]) -> L
 /// A lower bound on the interaction's df. Choose one or two copies for each member: the box of cells from there down to
 /// no copies, if all are occupied, holds a contrast that no other box has.
 #[inline(always)]
-pub(super) fn least_interaction_df<L: Lanes, const N: usize>(cells: &[[L; 2]; N]) -> L {
+pub(crate) fn least_interaction_df<L: Lanes, const N: usize>(cells: &[[L; 2]; N]) -> L {
     let one = cells[0][0].splat(1.0);
     let mut least = [one; N];
     for (least, &[u, a]) in least.iter_mut().zip(cells) {
@@ -72,8 +73,11 @@ pub(super) fn least_interaction_df<L: Lanes, const N: usize>(cells: &[[L; 2]; N]
         let stride = stride(N, member);
         for chosen in 0..1 << member {
             for rest in 0..stride {
-                let (from, to) = (3 * stride * chosen + rest, 2 * stride * chosen + rest);
-                let (zero, one, two) = (least[from], least[from + stride], least[from + 2 * stride]);
+                let from = 3 * stride * chosen + rest;
+                let to = 2 * stride * chosen + rest;
+                let zero = least[from];
+                let one = least[from + stride];
+                let two = least[from + 2 * stride];
                 [least[to], least[to + stride]] = [zero.min(one), zero.min(two)];
             }
         }

@@ -3,21 +3,23 @@
 //! A screen may pass a table that misses the cut-off, but never stops one that reaches it. The dearer ones come in
 //! tiers, each run only while some lane is still in doubt. Members may be in any order.
 
-mod deviance;
-mod lower_order;
-mod stirling;
+pub(crate) mod deviance;
+pub(crate) mod lower_order;
 
-use crate::{NegLog10P, Real, Score, Settings, bayes, bdeu, entropy, hsic, table::order_of};
+use crate::{NegLog10P, Real, Score, Tuning};
 use deviance::Chords;
 
 /// A vector of `f32`, one table to a lane.
 pub trait Lanes: Real {
     /// A bound on the relative error of [`Lanes::rough_recip`], and of a short sum of rounded terms.
     const ROUGHNESS: f64;
+    /// Bounds on the absolute errors of [`Real::ln`] near 1, and of [`Lanes::rough_ln`].
+    const LN_ERROR: f64 = 1e-6;
+    const ROUGH_LN_ERROR: f64 = 0.06;
 
     fn splat(self, value: f32) -> Self;
     fn rough_recip(self) -> Self;
-    /// A lower bound on ln, by at most 0.06.
+    /// A lower bound on ln.
     fn rough_ln(self) -> Self;
     /// `table[lane]`, for lanes that hold whole numbers.
     fn look_up(self, table: &[f32; 256]) -> Self;
@@ -27,20 +29,36 @@ pub trait Lanes: Real {
     fn apart<T>(self, work: impl FnOnce() -> T) -> T;
 }
 
+/// Evaluates an expression [`Lanes::apart`], with all that it calls inlined.
+macro_rules! apart {
+    ($lanes:expr, $work:expr) => {
+        $lanes.apart(
+            #[inline(always)]
+            || $work,
+        )
+    };
+}
+pub(crate) use apart;
+
 /// A vector of tables, as in [`crate::Table`], with each one's controls and cases in all.
 pub struct Tables<L, const N: usize> {
     pub cells: [[L; 2]; N],
     pub totals: [L; 2],
 }
 
+impl<L: Lanes, const N: usize> Tables<L, N> {
+    #[inline(always)]
+    pub(crate) fn samples(&self) -> L {
+        self.totals[0] + self.totals[1]
+    }
+}
+
 /// The screens of several scores, which share their first tier.
 #[derive(Clone, Debug)]
 pub struct Screens {
     screens: Vec<Screen>,
-    settings: Settings,
+    tuning: Tuning,
     chords: Chords,
-    needs_g: bool,
-    needs_pearson: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -55,23 +73,14 @@ struct Screen {
 
 impl Screens {
     /// For tables of this order from a cohort with this many controls and cases. All pass until cut-offs are raised.
-    pub fn new(scores: &[Score], settings: Settings, order: usize, sizes: [usize; 2]) -> Self {
-        let screen = |&score: &Score| {
-            let most_df = match score {
-                Score::Interaction => 1 << order,
-                Score::G => 3usize.pow(order as u32) - 1,
-                _ => 0,
-            };
-            Screen { score, most_df, cutoff: f64::NEG_INFINITY, critical: [0.0; 256] }
+    pub fn new(scores: &[Score], tuning: Tuning, order: usize, sizes: [usize; 2]) -> Self {
+        let screen = |&score: &Score| Screen {
+            score,
+            most_df: score.most_df(order),
+            cutoff: f64::NEG_INFINITY,
+            critical: [0.0; 256],
         };
-        let uses_g = |score: &Score| matches!(score, Score::Interaction | Score::K2 | Score::G | Score::Mi | Score::Lr);
-        Self {
-            screens: scores.iter().map(screen).collect(),
-            settings,
-            chords: Chords::new(sizes),
-            needs_g: scores.iter().any(uses_g),
-            needs_pearson: scores.contains(&Score::Gini),
-        }
+        Self { screens: scores.iter().map(screen).collect(), tuning, chords: Chords::new(sizes) }
     }
 
     /// Tells the `at`th screen that keys below `cutoff` are no longer wanted.
@@ -91,112 +100,58 @@ impl Screens {
     /// Sets `passed` to the lanes of `live` that pass each screen, and returns those that pass any.
     #[inline(always)]
     pub fn pass<L: Lanes, const N: usize>(&self, tables: &Tables<L, N>, live: u32, passed: &mut [u32]) -> u32 {
-        let lanes = tables.totals[0];
-        let [pearson, g] = match (self.needs_g, self.needs_pearson) {
-            (true, _) => self.chords.bounds::<L, N, true>(tables),
-            (false, true) => self.chords.bounds::<L, N, false>(tables),
-            (false, false) => [lanes; 2],
-        };
+        let [pearson, g] = self.chords.bounds(tables);
         let mut any = 0;
         for (screen, passed) in self.screens.iter().zip(passed) {
-            *passed = screen.pass(tables, live, pearson, g, self);
-            any |= *passed;
+            let cutoff = g.constant(screen.cutoff);
+            let Self { tuning, chords, .. } = self;
+            let mut sieve = Sieve { tables, live, cutoff, pearson, g, tuning, chords, critical: &screen.critical };
+            screen.score.screen(&mut sieve);
+            *passed = sieve.live;
+            any |= sieve.live;
         }
         any
     }
 }
 
-impl Screen {
-    /// `pearson` and `g` bound those statistics of the whole table.
+/// One score's view of a vector of tables, whose lanes it drops tier by tier.
+pub(crate) struct Sieve<'a, L, const N: usize> {
+    pub tables: &'a Tables<L, N>,
+    /// A bit for each lane that is still in doubt.
+    pub live: u32,
+    pub cutoff: L,
+    /// Upper bounds on the whole table's X² and G.
+    pub pearson: L,
+    pub g: L,
+    pub tuning: &'a Tuning,
+    pub chords: &'a Chords,
+    critical: &'a [f32; 256],
+}
+
+impl<L: Lanes, const N: usize> Sieve<'_, L, N> {
+    /// Keeps the lanes where the bound reaches the limit. `None` once there are none.
     #[inline(always)]
-    fn pass<L: Lanes, const N: usize>(
-        &self,
-        tables: &Tables<L, N>,
-        mut live: u32,
-        pearson: L,
-        g: L,
-        Screens { settings, chords, .. }: &Screens,
-    ) -> u32 {
-        /// Keeps the lanes where the bound reaches the limit, and returns if there are none.
-        macro_rules! tier {
-            (apart $bound:expr, $limit:expr) => {
-                tier!(
-                    g.apart(
-                        #[inline(always)]
-                        || $bound
-                    ),
-                    $limit
-                )
-            };
-            ($bound:expr, $limit:expr) => {
-                live &= $bound.reaching($limit);
-                if live == 0 {
-                    return 0;
-                }
-            };
-        }
-        let (cells, [controls, cases]) = (&tables.cells, tables.totals);
-        let (cutoff, m, order) = (g.constant(self.cutoff), controls + cases, order_of(N) as f64);
-        match self.score {
-            Score::Gini => {
-                tier!(pearson, cutoff);
-            }
-            Score::Mi | Score::Lr => {
-                let limit = if self.score == Score::Mi { cutoff * m * 2.0 } else { cutoff };
-                tier!(g, limit);
-                tier!(apart deviance::of_association(tables), limit);
-            }
-            Score::G => {
-                tier!(g, g.splat(self.critical[1]));
-                let limit = lower_order::association_df(cells).look_up(&self.critical);
-                tier!(g, limit);
-                tier!(apart deviance::of_association(tables), limit);
-            }
-            Score::Interaction => {
-                tier!(g, g.splat(self.critical[1]));
-                let limit = lower_order::least_interaction_df(cells).look_up(&self.critical);
-                tier!(g, limit);
-                // What fewer members explain is no interaction. Above order 3 that leaves too much to be worth it.
-                for member in (0..if N <= 27 { order_of(N) } else { 0 }).rev() {
-                    tier!(g - chords.least_without(cells, member), limit);
-                }
-                live = g.apart(
-                    #[inline(always)]
-                    || lower_order::still_reaching(tables, limit, live),
-                );
-            }
-            Score::K2 => {
-                tier!(g * 0.5 - stirling::penalty::<L, N, false>(tables), cutoff);
-                tier!(apart deviance::of_association(tables) * 0.5 - stirling::penalty::<L, N, true>(tables), cutoff);
-            }
-            // The rest are their own formulas, with a margin for rounding.
-            Score::HsicCr => {
-                let limit = (cutoff - 1e-9 * N as f64) * 0.998;
-                if settings.ld_guard {
-                    tier!(apart hsic::guarded_at_most(cells), limit);
-                }
-                tier!(apart hsic::hsic_cr(cells, settings.ld_guard), limit);
-            }
-            Score::Bayes => {
-                tier!(apart bayes::bayes(cells, settings.ld_guard) + m * 2e-6, cutoff - cutoff.abs() * 1e-3 - 0.01);
-            }
-            Score::Js => {
-                tier!(apart entropy::jensen_shannon(cells) + 2e-6 * order, cutoff);
-            }
-            Score::Je => {
-                tier!(apart g.constant(2e-6 * order) - entropy::entropy(cells, 1), cutoff);
-            }
-            Score::NdJe => {
-                tier!(apart {
-                    let ([marginal, joint], entropy) = (entropy::distances(cells), entropy::entropy(cells, 0) + 1e-5);
-                    marginal / (joint * entropy * entropy) * -0.9999
-                }, cutoff);
-            }
-            Score::Bdeu => {
-                let size = settings.bdeu_sample_size;
-                tier!(apart bdeu::bdeu(cells, size)[1] + (m + size) * 3e-5 + 5e-4 * N as f64, cutoff);
-            }
-        }
-        live
+    pub fn keep(&mut self, bound: L, limit: L) -> Option<()> {
+        self.live &= bound.reaching(limit);
+        if self.live == 0 { None } else { Some(()) }
+    }
+
+    /// Keeps the lanes whose G may reach the limit.
+    #[inline(always)]
+    pub fn keep_association(&mut self, limit: L) -> Option<()> {
+        self.keep(self.g, limit)?;
+        self.keep(apart!(limit, deviance::of_association(self.tables)), limit)
+    }
+
+    /// The G that has the cut-off's p-value on each lane's df.
+    #[inline(always)]
+    pub fn critical(&self, df: L) -> L {
+        df.look_up(self.critical)
+    }
+
+    /// The least of those.
+    #[inline(always)]
+    pub fn critical_on_one_df(&self) -> L {
+        self.cutoff.splat(self.critical[1])
     }
 }

@@ -1,9 +1,14 @@
+//! The heuristics, against the exhaustive search and planted combinations.
+
+use genotypes::Cohort;
 use runtime::Silent;
 use simulate::{Design, Family, Model, Simulation};
 use stats::Score;
 
-use super::*;
-use crate::{Candidate, Goal, Space, exhaustive};
+use crate::{
+    Candidate, Combination, Goal, Shortlist, Space, exhaustive,
+    heuristics::{Effort, Heuristic, Search},
+};
 
 const ALL: [Heuristic; 5] =
     [Heuristic::Harmony { memory: 20 }, Heuristic::Ant, Heuristic::Cuckoo, Heuristic::Random, Heuristic::Beam];
@@ -28,7 +33,8 @@ fn a_budget_of_the_whole_space_gives_the_exhaustive_result() {
     for (order, variants) in [(2, 2), (2, 70), (3, 19), (4, 11), (5, 8), (3, 2)] {
         let cohort = null(variants);
         let space = Space::all(order, cohort.members().iter().map(|member| (member.index, member.counts)));
-        let (size, expected) = (space.size() as u64, exhaustive(&cohort, space, goal()));
+        let size = space.size() as u64;
+        let expected = exhaustive(&cohort, space, goal());
         for heuristic in ALL {
             let (found, effort) = run(heuristic, &cohort, order, size, 2);
             assert_eq!((effort.evaluations, &found), (size, &expected), "{heuristic:?} at order {order}");

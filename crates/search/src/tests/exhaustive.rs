@@ -2,87 +2,23 @@
 
 use std::{sync::atomic::AtomicU64, sync::atomic::Ordering::Relaxed, time::Instant};
 
-use epistream_search::{Combination, Goal, Limits, Plan, Shortlist, Space, binomial, count, extend};
-use genotypes::{Class, Cohort, Counts, Trait, VariantIndex};
-use rand::prelude::*;
-use rand_chacha::ChaCha8Rng;
-use runtime::{Progress, Silent, simd};
-use stats::{NegLog10P, Score, Table};
+use genotypes::{Cohort, Counts, VariantIndex};
+use runtime::{Progress, Silent};
+use stats::{NegLog10P, Score};
 
-/// Rare and common alleles, some linked, some with main effects, and missing calls in every other variant.
-fn random_cohort(seed: u64, variants: usize, samples: usize, case_share: f64, missing: f64) -> Cohort {
-    let mut rng = ChaCha8Rng::seed_from_u64(seed);
-    let is_case: Vec<bool> =
-        (0..samples).map(|sample| sample == 0 || sample > 1 && rng.random_bool(case_share)).collect();
-    let mut copies: Vec<Vec<u8>> = Vec::new();
-    for variant in 0..variants {
-        let frequency = 0.01 + 0.7 * rng.random::<f64>().powi(2);
-        let (linked, effect) = (variant > 0 && rng.random_bool(0.2), if rng.random_bool(0.1) { 1.4 } else { 1.0 });
-        let call = |sample: usize| match () {
-            _ if variant % 2 == 1 && rng.random_bool(missing) => 3,
-            _ if linked && rng.random_bool(0.9) => copies[variant - 1][sample],
-            _ => {
-                (0..2).map(|_| u8::from(rng.random_bool(frequency * if is_case[sample] { effect } else { 1.0 }))).sum()
-            }
-        };
-        let calls = (0..samples).map(call).collect();
-        copies.push(calls);
-    }
-    Cohort::from_copies(
-        &Trait::Classes(is_case.iter().map(|&case| Some(Class::BOTH[usize::from(case)])).collect()),
-        &copies,
-    )
-}
+use super::{
+    LEVELS,
+    cohorts::{random_cohort, variants, whole},
+    oracle::{Expected, combination, subsets},
+};
+use crate::{Goal, Limits, Plan, Shortlist, Space, binomial, count, exhaustive, extend};
 
-fn variants(cohort: &Cohort, range: std::ops::Range<usize>) -> Vec<(VariantIndex, Counts)> {
-    cohort.members()[range].iter().map(|member| (member.index, member.counts)).collect()
-}
-
-fn whole(cohort: &Cohort, order: usize) -> Space {
-    Space::all(order, variants(cohort, 0..cohort.members().len()))
-}
-
-fn subsets(variants: u32, order: usize) -> Vec<Vec<u32>> {
-    (0..order).fold(vec![vec![]], |shorter, _| {
-        let longer =
-            |set: Vec<u32>| (set.last().map_or(0, |last| last + 1)..variants).map(move |v| [&set[..], &[v]].concat());
-        shorter.into_iter().flat_map(longer).collect()
-    })
-}
-
-/// The shortlist of these combinations, counted one sample at a time.
-fn naive(cohort: &Cohort, sets: impl IntoIterator<Item = Vec<u32>>, goal: &Goal) -> Shortlist {
-    let calls: Vec<Vec<u8>> =
-        cohort.members().iter().map(|member| cohort.calls(member.index).genotypes().collect()).collect();
-    let shortlist = Shortlist::new(goal.clone());
-    for set in sets {
-        let mut cells = vec![[0; 2]; 3usize.pow(set.len() as u32)];
-        for sample in 0..calls[0].len() {
-            let copies = set.iter().map(|&member| usize::from(calls[member as usize][sample]));
-            if copies.clone().all(|copies| copies < 3) {
-                cells[copies.fold(0, |cell, copies| 3 * cell + copies)][usize::from(sample >= cohort.sizes()[0])] += 1;
-            }
-        }
-        let (combination, table) = (Combination::new(set.into_iter().map(VariantIndex)), Table::new(cells));
-        assert_eq!(count(cohort, &combination), table);
-        shortlist.offer(combination, &table);
-    }
-    shortlist
-}
-
-fn assert_same(found: &Shortlist, expected: &Shortlist) {
-    for (list, score) in expected.goal().scores.iter().enumerate() {
-        assert!(!expected.list(list).is_empty());
-        assert_eq!(found.list(list), expected.list(list), "{score}");
-    }
-}
-
-fn assert_every_level_gives(cohort: &Cohort, space: Space, expected: &Shortlist) {
+fn assert_every_level_gives(cohort: &Cohort, space: Space, expected: &Expected) {
     let plan = Plan::new(space, Score::DEFAULT);
-    for cap in simd::CAPS {
-        let found = Shortlist::new(expected.goal().clone());
-        plan.run_at(simd::capped(cap).unwrap(), cohort, plan.units(), &found, Limits::default(), &Silent);
-        assert_same(&found, expected);
+    for &level in LEVELS.iter() {
+        let found = Shortlist::new(expected.goal.clone());
+        plan.run_at(level, cohort, plan.units(), &found, Limits::default(), &Silent);
+        expected.assert_is(&found);
     }
 }
 
@@ -94,7 +30,7 @@ fn every_table_is_counted_right() {
         for missing in [0.0, 0.15] {
             let cohort = random_cohort(seed, variants, samples, 0.4, missing);
             let goal = Goal::top(&[Score::K2, Score::HsicCr], 10_000);
-            let expected = naive(&cohort, subsets(variants as u32, order), &goal);
+            let expected = Expected::of(&cohort, subsets(variants as u32, order), &goal);
             assert_every_level_gives(&cohort, whole(&cohort, order), &expected);
         }
     }
@@ -107,8 +43,8 @@ fn screens_lose_none_of_the_best() {
         for (case_share, missing, ld_guard) in [(0.5, 0.0, true), (0.07, 0.05, false)] {
             let cohort = random_cohort(seed, variants, samples, case_share, missing);
             let mut goal = Goal::top(if variants > 500 { &[Score::K2, Score::G] } else { Score::ALL }, 7);
-            goal.settings.ld_guard = ld_guard;
-            let expected = naive(&cohort, subsets(variants as u32, order), &goal);
+            goal.tuning.ld_guard = ld_guard;
+            let expected = Expected::of(&cohort, subsets(variants as u32, order), &goal);
             assert_every_level_gives(&cohort, whole(&cohort, order), &expected);
         }
     }
@@ -118,7 +54,7 @@ fn screens_lose_none_of_the_best() {
 fn counts_pass_65535_in_a_class() {
     let cohort = random_cohort(3, 5, 260_000, 0.3, 0.02);
     for order in [2, 3] {
-        let expected = naive(&cohort, subsets(5, order), &Goal::top(Score::ALL, 3));
+        let expected = Expected::of(&cohort, subsets(5, order), &Goal::top(Score::ALL, 3));
         assert_every_level_gives(&cohort, whole(&cohort, order), &expected);
     }
 }
@@ -136,10 +72,8 @@ fn one_set_meets_another_in_exactly_their_combinations() {
             let space = Space::between(order, variants(&cohort, first.clone()), variants(&cohort, second.clone()));
             let mut numbered: Vec<_> = (0..space.size()).map(|rank| space.combination(rank)).collect();
             numbered.sort();
-            assert!(
-                numbered.into_iter().eq(sets.iter().map(|set| Combination::new(set.iter().copied().map(VariantIndex))))
-            );
-            assert_every_level_gives(&cohort, space, &naive(&cohort, sets, &Goal::top(&[Score::Gini], 1000)));
+            assert!(numbered.into_iter().eq(sets.iter().map(|set| combination(set))));
+            assert_every_level_gives(&cohort, space, &Expected::of(&cohort, sets, &Goal::top(&[Score::Gini], 1000)));
         }
     }
 }
@@ -151,12 +85,11 @@ fn prefixes_extend_to_every_other_variant() {
     for prefixes in [vec![vec![3], vec![7]], vec![vec![1, 2], vec![2, 9], vec![4, 19]], vec![vec![0, 5, 6, 11]]] {
         let mut sets = subsets(20, prefixes[0].len() + 1);
         sets.retain(|set| prefixes.iter().any(|prefix| prefix.iter().all(|member| set.contains(member))));
-        let expected = naive(&cohort, sets, &Goal::top(&[Score::Mi], 1000));
-        let prefixes: Vec<_> =
-            prefixes.into_iter().map(|set| Combination::new(set.into_iter().map(VariantIndex))).collect();
-        let found = Shortlist::new(expected.goal().clone());
+        let expected = Expected::of(&cohort, sets, &Goal::top(&[Score::Mi], 1000));
+        let prefixes: Vec<_> = prefixes.iter().map(|set| combination(set)).collect();
+        let found = Shortlist::new(expected.goal.clone());
         extend(&cohort, &prefixes, &partners, &found);
-        assert_same(&found, &expected);
+        expected.assert_is(&found);
     }
 }
 
@@ -166,12 +99,14 @@ fn shards_use_only_their_variants_and_merge_to_the_whole() {
     let significant = Some(NegLog10P(1.0));
     let goal = Goal { significant, most_significant: 10_000, ..Goal::top(Score::DEFAULT, 5) };
     for order in [2, 3] {
-        let expected = naive(&cohort, subsets(30, order), &goal).candidates(&cohort);
+        let oracle = Expected::of(&cohort, subsets(30, order), &goal);
+        let expected = exhaustive(&cohort, whole(&cohort, order), goal.clone());
         assert!(expected.iter().any(|candidate| candidate.ranks[0] > Some(5)));
         let plan = Plan::new(whole(&cohort, order), Score::DEFAULT);
         for shards in [1, 2, 7, 500] {
             let run = |shard| {
-                let (units, everything) = (plan.shard(shard, shards), Goal::top(&[Score::K2], 10_000));
+                let units = plan.shard(shard, shards);
+                let everything = Goal::top(&[Score::K2], 10_000);
                 let [part, all] = [&goal, &everything].map(|goal| {
                     let shortlist = Shortlist::new(goal.clone());
                     plan.run(&cohort, units.clone(), &shortlist, Limits::default(), &Silent);
@@ -181,7 +116,9 @@ fn shards_use_only_their_variants_and_merge_to_the_whole() {
                 assert!(all.ranks().keys().all(|found| found.members().iter().all(|member| used.contains(member))));
                 part.candidates(&cohort)
             };
-            assert_eq!(Shortlist::new(goal.clone()).merge((0..shards).flat_map(run).collect()), expected);
+            let merged = Shortlist::new(goal.clone());
+            assert_eq!(merged.merge((0..shards).flat_map(run).collect()), expected);
+            oracle.assert_is(&merged);
         }
     }
 }
@@ -200,14 +137,16 @@ fn several_bands_in_little_memory_and_many_sittings_give_the_same_lists() {
     let cohort = random_cohort(7, 9000, 40, 0.5, 0.0);
     let goal = Goal::top(&[Score::Gini], 500);
     let sets = (0..40).flat_map(|anchor| (anchor + 1..9000).map(move |partner| vec![anchor, partner]));
-    let expected = naive(&cohort, sets, &goal);
+    let expected = Expected::of(&cohort, sets, &goal);
     let plan = Plan::new(Space::between(2, variants(&cohort, 0..40), variants(&cohort, 0..9000)), Score::DEFAULT);
     for memory in [None, Some(0)] {
-        let (found, mut left, work) = (Shortlist::new(goal.clone()), plan.units(), Work::default());
+        let found = Shortlist::new(goal.clone());
+        let mut left = plan.units();
+        let work = Work::default();
         while !left.is_empty() {
             left = plan.run(&cohort, left, &found, Limits { memory, until: Some(Instant::now()) }, &work);
         }
-        assert_same(&found, &expected);
+        expected.assert_is(&found);
         if memory.is_none() {
             assert!(work.0.into_inner().abs_diff(plan.work(&plan.units())) < 20);
         }
@@ -216,17 +155,18 @@ fn several_bands_in_little_memory_and_many_sittings_give_the_same_lists() {
 
 #[test]
 fn triples_stopped_at_every_chance_give_the_same_lists() {
-    // Enough variants for a stripe to take several jobs, and for one row of anchors to be cut by a shard.
+    // Enough variants for a stripe to take several bundles, and for one row of anchors to be cut by a shard.
     let cohort = random_cohort(9, 60, 70, 0.5, 0.1);
     let goal = Goal::top(&[Score::Gini], 40_000);
-    let (plan, found) = (Plan::new(whole(&cohort, 3), &goal.scores), Shortlist::new(goal.clone()));
+    let plan = Plan::new(whole(&cohort, 3), &goal.scores);
+    let found = Shortlist::new(goal.clone());
     let work = Work::default();
     for mut left in (0..3).map(|shard| plan.shard(shard, 3)) {
         while !left.is_empty() {
             left = plan.run(&cohort, left, &found, Limits { memory: None, until: Some(Instant::now()) }, &work);
         }
     }
-    assert_same(&found, &naive(&cohort, subsets(60, 3), &goal));
+    Expected::of(&cohort, subsets(60, 3), &goal).assert_is(&found);
     assert!(work.0.into_inner().abs_diff(plan.work(&plan.units())) < 40);
 }
 
@@ -235,7 +175,7 @@ fn triples_reach_across_panels() {
     let cohort = random_cohort(10, 530, 40, 0.5, 0.1);
     let sets = subsets(530, 2).into_iter().filter(|pair| pair[0] > 1);
     let sets = sets.flat_map(|pair| [0, 1].map(|anchor| vec![anchor, pair[0], pair[1]]));
-    let expected = naive(&cohort, sets, &Goal::top(&[Score::Gini], 2000));
+    let expected = Expected::of(&cohort, sets, &Goal::top(&[Score::Gini], 2000));
     assert_every_level_gives(&cohort, Space::between(3, variants(&cohort, 0..2), variants(&cohort, 2..530)), &expected);
 }
 
@@ -253,10 +193,11 @@ fn combinations_are_numbered_past_64_bits() {
     // The last units of so large a plan still find their own combinations.
     let cohort = random_cohort(8, 30_000, 8, 0.5, 0.0);
     let plan = Plan::new(whole(&cohort, 5), Score::DEFAULT);
-    let (end, found) = (plan.units().end, Shortlist::new(Goal::top(&[Score::K2], 100)));
+    let end = plan.units().end;
+    let found = Shortlist::new(Goal::top(&[Score::K2], 100));
     plan.run(&cohort, end - 3..end, &found, Limits::default(), &Silent);
     assert_eq!(found.list(0).len(), 3);
     for (combination, key) in found.list(0) {
-        assert_eq!(Score::K2.key(&count(&cohort, &combination), &found.goal().settings), Some(key));
+        assert_eq!(Score::K2.key(&count(&cohort, &combination), &found.goal().tuning), Some(key));
     }
 }

@@ -3,20 +3,25 @@
 use fearless_simd::prelude::*;
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
-use runtime::simd;
 use stats::{
-    Score, Settings, Table,
+    Score, Table, Tuning,
     screen::{Screens, Tables},
     with_cells,
 };
 
-use super::lanes::{Floats, vectorized};
+use super::LEVELS;
+use crate::kernel::{
+    lanes::{Floats, vectorized},
+    on_kernel_level,
+};
 
 /// From a handful of samples to millions, with rare genotypes, linkage, unequal classes, and no to total separation.
 fn random_table(rng: &mut ChaCha8Rng, order: usize) -> Table {
     let samples = 10f64.powf(rng.random_range(0.5..6.5));
-    let (base, strength) = (rng.random_range(-3.0..3.0), *[0.0, 0.0, 0.05, 1.0, 12.0].choose(rng).unwrap());
-    let (interplay, linkage) = (*[0.0, 1.0].choose(rng).unwrap(), *[1.0, 1.0, 0.9, 0.02, 0.0].choose(rng).unwrap());
+    let base = rng.random_range(-3.0..3.0);
+    let strength = *[0.0, 0.0, 0.05, 1.0, 12.0].choose(rng).unwrap();
+    let interplay = *[0.0, 1.0].choose(rng).unwrap();
+    let linkage = *[1.0, 1.0, 0.9, 0.02, 0.0].choose(rng).unwrap();
     let frequencies: Vec<f64> = (0..order).map(|_| rng.random_range(0.02..0.5)).collect();
     let effects: Vec<f64> = (0..3 * order).map(|_| rng.random_range(-1.0..1.0)).collect();
     let cell = |cell: usize| {
@@ -45,8 +50,8 @@ fn check<S: Simd>(simd: S) {
         let mut stopped = vec![0; Score::ALL.len()];
         for _ in 0..tables {
             let table = random_table(&mut rng, order);
-            let settings =
-                Settings { ld_guard: rng.random(), bdeu_sample_size: *[0.1, 1.0, 50.0].choose(&mut rng).unwrap() };
+            let tuning =
+                Tuning { ld_guard: rng.random(), bdeu_sample_size: *[0.1, 1.0, 50.0].choose(&mut rng).unwrap() };
             // The cohort also holds samples that this table misses, and the kernel has its own order of members.
             let sizes =
                 table.totals().map(|class| 1 + (f64::from(class) * (1.0 + rng.random::<f64>().powi(8))) as usize);
@@ -54,13 +59,13 @@ fn check<S: Simd>(simd: S) {
             members.shuffle(&mut rng);
             let shuffled = table.margin(&members);
             for (score, stopped) in Score::ALL.iter().zip(&mut stopped) {
-                let Some(key) = score.key(&table, &settings) else { continue };
-                let mut screens = Screens::new(&[*score], settings, order, sizes);
+                let Some(key) = score.key(&table, &tuning) else { continue };
+                let mut screens = Screens::new(&[*score], tuning, order, sizes);
                 let mut passes_at = |cutoff: f64| {
                     screens.raise(0, cutoff);
                     with_cells!(order, N => passes::<S, N>(simd, &screens, &shuffled))
                 };
-                assert!(passes_at(key), "{score} stops {key} under {simd:?} with {settings:?}: {table:?}");
+                assert!(passes_at(key), "{score} stops {key} under {simd:?} with {tuning:?}: {table:?}");
                 let slack = if matches!(score, Score::Interaction | Score::G | Score::K2) { 5.0 } else { 0.0 };
                 *stopped += usize::from(!passes_at(key + key.abs() / 2.0 + slack));
             }
@@ -73,7 +78,7 @@ fn check<S: Simd>(simd: S) {
 
 #[test]
 fn a_screen_passes_a_table_at_its_own_key_and_stops_most_far_below_the_cutoff() {
-    for cap in ["scalar", "avx2", "avx512"] {
-        on_kernel_level!(simd::capped(cap).unwrap(), simd => check(simd));
+    for &level in LEVELS.iter() {
+        on_kernel_level!(level, simd => check(simd));
     }
 }

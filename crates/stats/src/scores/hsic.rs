@@ -1,12 +1,14 @@
-//! HSIC-CR in closed form, and its guard against linkage disequilibrium.
+//! `hsic-cr` in closed form, and its guard against linkage disequilibrium.
 //!
 //! A stratum is one choice of genotypes for the members outside a pair. With T the direct term, the score is the sum
 //! over strata of (m T + mean over pairs of Σ_class n B) / (m + mean over pairs of the stratum's size).
 
+use super::{Formula, Tuning};
 use crate::{
-    Real,
+    Real, Table,
     linkage::Moments,
-    table::{line_cells, lines, order_of, stride, totals},
+    screen::{Lanes, Sieve, apart},
+    table::{line_cells, lines, on_reals, order_of, stride, totals},
 };
 
 /// e^−1, the one-hot kernel between two genotypes that differ.
@@ -25,26 +27,54 @@ const LINKED: f64 = 20.0;
 const PAIRS: usize = 10;
 const STRATA: usize = 27;
 
-/// The paper's score, or the guarded one.
-#[inline(always)]
-pub(crate) fn hsic_cr<R: Real, const N: usize>(cells: &[[R; 2]; N], guarded: bool) -> R {
-    if guarded { score::<R, N, GUARDED>(cells) } else { score::<R, N, PAPER>(cells) }
+pub(super) struct HsicCr;
+
+impl Formula for HsicCr {
+    const NAME: &str = "hsic-cr";
+    const COLUMNS: &[&str] = &["hsic_cr", "hsic_cr_guarded"];
+    const SCREEN_COST: [f64; 4] = [0.12, 0.3, 0.96, 1.92];
+
+    fn key(table: &Table, tuning: &Tuning) -> Option<f64> {
+        Some(on_reals!(table, cells => hsic_cr(cells, tuning.ld_guard)))
+    }
+
+    fn values(table: &Table, _: &Tuning) -> Vec<Option<f64>> {
+        on_reals!(table, cells => [false, true].map(|guarded| Some(hsic_cr(cells, guarded)))).into()
+    }
+
+    fn key_of(values: &[Option<f64>], tuning: &Tuning) -> Option<f64> {
+        values[usize::from(tuning.ld_guard)]
+    }
+
+    #[inline(always)]
+    fn screen<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
+        let cells = &sieve.tables.cells;
+        // Covariances are differences of products, which lose digits: the margin covers large scores, and those near 0.
+        let limit = (sieve.cutoff - 1e-9 * N as f64) * 0.998;
+        if sieve.tuning.ld_guard {
+            sieve.keep(apart!(limit, score::<L, N, AT_MOST>(cells)), limit)?;
+        }
+        sieve.keep(apart!(limit, hsic_cr(cells, sieve.tuning.ld_guard)), limit)
+    }
 }
 
-/// An upper bound on the guarded score that is cheaper than it.
+/// The paper's score, or the guarded one.
 #[inline(always)]
-pub(crate) fn guarded_at_most<R: Real, const N: usize>(cells: &[[R; 2]; N]) -> R {
-    score::<R, N, AT_MOST>(cells)
+fn hsic_cr<R: Real, const N: usize>(cells: &[[R; 2]; N], guarded: bool) -> R {
+    if guarded { score::<R, N, GUARDED>(cells) } else { score::<R, N, PAPER>(cells) }
 }
 
 const PAPER: u8 = 0;
 const GUARDED: u8 = 1;
+/// An upper bound on the guarded score that is cheaper than it.
 const AT_MOST: u8 = 2;
 
 #[inline(always)]
 fn score<R: Real, const N: usize, const FORM: u8>(cells: &[[R; 2]; N]) -> R {
     let [controls, cases] = totals(cells);
-    let (m, zero, pairs) = (controls + cases, cases.constant(0.0), order_of(N) * (order_of(N) - 1) / 2);
+    let m = controls + cases;
+    let zero = cases.constant(0.0);
+    let pairs = order_of(N) * (order_of(N) - 1) / 2;
     let faces = &const { faces::<N>() }[..pairs];
     let mut unlinked = [zero; PAIRS];
     if FORM == GUARDED {
@@ -52,9 +82,11 @@ fn score<R: Real, const N: usize, const FORM: u8>(cells: &[[R; 2]; N]) -> R {
             *unlinked = is_unlinked(cells, &faces[..N / 9]);
         }
     }
-    let (direct, mut score) = (m * direct(cells, [controls, cases]), zero);
+    let direct = m * direct(cells, [controls, cases]);
+    let mut score = zero;
     for stratum in 0..N / 9 {
-        let (mut sizes, mut terms) = (zero, zero);
+        let mut sizes = zero;
+        let mut terms = zero;
         for (&unlinked, faces) in unlinked.iter().zip(faces) {
             let [size, term] = pair_term::<R, N, FORM>(cells, &faces[stratum], unlinked);
             sizes = sizes + if R::EXACT { size } else { least_size(cells, faces, stratum, size) };
@@ -67,15 +99,25 @@ fn score<R: Real, const N: usize, const FORM: u8>(cells: &[[R; 2]; N]) -> R {
 
 /// For each pair of members and each stratum, its nine cells.
 const fn faces<const N: usize>() -> [[[usize; 9]; STRATA]; PAIRS] {
-    let (mut faces, mut pair, mut first, mut second) = ([[[0; 9]; STRATA]; PAIRS], 0, 0, 1);
+    let mut faces = [[[0; 9]; STRATA]; PAIRS];
+    let mut pair = 0;
+    let mut first = 0;
+    let mut second = 1;
     while second < order_of(N) {
-        let (slow, fast, mut at) = (stride(N, first), stride(N, second), 0);
+        let slow = stride(N, first);
+        let fast = stride(N, second);
+        let mut at = 0;
         while at < N {
             let corner = line_cells(line_cells(at / 9, fast)[0], slow)[0];
-            (faces[pair][at / 9][at % 9], at) = (corner + at % 9 / 3 * slow + at % 3 * fast, at + 1);
+            faces[pair][at / 9][at % 9] = corner + at % 9 / 3 * slow + at % 3 * fast;
+            at += 1;
         }
-        (pair, first, second) =
-            if first + 1 < second { (pair + 1, first + 1, second) } else { (pair + 1, 0, second + 1) };
+        pair += 1;
+        first += 1;
+        if first == second {
+            first = 0;
+            second += 1;
+        }
     }
     faces
 }
@@ -86,13 +128,15 @@ fn direct<R: Real, const N: usize>(cells: &[[R; 2]; N], [controls, cases]: [R; 2
     // This is A U (P − Q) / (m (m − 1)), whose quadratic form is T up to the trait's constant.
     let m = controls + cases;
     let scale = (m * (m - 1.0)).per_count();
-    let (case_weight, control_weight) = (controls * scale, cases * scale);
+    let case_weight = controls * scale;
+    let control_weight = cases * scale;
     let mut differences = [m; N];
     for (difference, &[u, a]) in differences.iter_mut().zip(cells) {
         *difference = a * case_weight - u * control_weight;
     }
     // The square root of the kernel, applied member by member, leaves a plain sum of squares.
-    let (own, order) = (1.0 - UNLIKE, order_of(N));
+    let own = 1.0 - UNLIKE;
+    let order = order_of(N);
     let shared = m.constant((((1.0 + 2.0 * UNLIKE) / own).sqrt() - 1.0) / 3.0);
     for member in 0..order {
         for &line in lines::<N>(member) {
@@ -119,7 +163,9 @@ fn is_unlinked<R: Real, const N: usize>(cells: &[[R; 2]; N], faces: &[[usize; 9]
         }
     }
     let pooled = Moments::of(counts);
-    let ([squared_covariance, variances], m) = (pooled.correlation(), pooled.samples());
+    let [squared_covariance, variances] = pooled.correlation();
+    let m = pooled.samples();
+    // In lanes a close call counts as unlinked, which scores higher.
     let limit = if R::EXACT { variances * LINKED } else { variances * (1.05 * LINKED) + m };
     (squared_covariance * m).if_below(limit, m.constant(1.0))
 }
@@ -131,10 +177,14 @@ fn pair_term<R: Real, const N: usize, const FORM: u8>(cells: &[[R; 2]; N], face:
     for at in 0..9 {
         [counts[0][at], counts[1][at]] = cells[face[at]];
     }
-    let (controls, cases) = (Moments::of(counts[0]), Moments::of(counts[1]));
-    let (u, a) = (controls.samples(), cases.samples());
-    let (of_controls, of_cases) = (controls.scaled_covariances(), cases.scaled_covariances());
-    let (control_scale, case_scale) = ((u * u).per_count(), (a * a).per_count());
+    let controls = Moments::of(counts[0]);
+    let cases = Moments::of(counts[1]);
+    let u = controls.samples();
+    let a = cases.samples();
+    let of_controls = controls.scaled_covariances();
+    let of_cases = cases.scaled_covariances();
+    let control_scale = (u * u).per_count();
+    let case_scale = (a * a).per_count();
     let within = dependence(of_controls) * unbiased(u, control_scale) + dependence(of_cases) * unbiased(a, case_scale);
     // Linkage is the same in both classes, so it cancels from their difference.
     let mut differences = of_cases;
@@ -154,7 +204,8 @@ fn pair_term<R: Real, const N: usize, const FORM: u8>(cells: &[[R; 2]; N], face:
 #[inline(always)]
 fn dependence<R: Real>([both, first, second, neither]: [R; 4]) -> R {
     let ratio = both.constant(HETEROZYGOTE / DOSAGE);
-    let (mixed, scaled) = (first.mul_add(first, second * second), neither * ratio);
+    let mixed = first.mul_add(first, second * second);
+    let scaled = neither * ratio;
     mixed.mul_add(ratio, both.mul_add(both, scaled * scaled))
 }
 
@@ -170,9 +221,11 @@ fn unbiased<R: Real>(n: R, scale: R) -> R {
 fn least_size<R: Real, const N: usize>(cells: &[[R; 2]; N], faces: &[[usize; 9]], stratum: usize, mut least: R) -> R {
     // Two strata hold the same genotypes in another order if their digits' weights have the same sum.
     let kinds = &const {
-        let (mut kinds, mut at) = ([0; STRATA], 1);
+        let mut kinds = [0; STRATA];
+        let mut at = 1;
         while at < STRATA {
-            (kinds[at], at) = (kinds[at / 3] + [0, 1, 4][at % 3], at + 1);
+            kinds[at] = kinds[at / 3] + [0, 1, 4][at % 3];
+            at += 1;
         }
         kinds
     };

@@ -10,9 +10,11 @@
 //! (τ² U² / D − ln D) / 2, where D = 1 + τ² V. One model gives every cell a log odds ratio of its own; each of the
 //! others has just one, for a classic pattern of cells. The constants were chosen on random models.
 
+use super::{Formula, Tuning};
 use crate::{
-    Real,
-    table::{order_of, stride, totals},
+    Real, Table,
+    screen::{Lanes, Sieve, apart},
+    table::{on_reals, order_of, stride, totals},
 };
 
 /// τ² for one cell's log odds ratio, and for a pattern's.
@@ -25,15 +27,44 @@ const PATTERN_WEIGHT: f64 = -3.218_875_824_868_200_6;
 const UNLINKED: [f64; 6] = [0.0, 0.0, 18.0, 52.0, 132.0, 340.0];
 const PATTERNS: usize = 5;
 
+pub(super) struct Bayes;
+
+impl Formula for Bayes {
+    const NAME: &str = "bayes";
+    const COLUMNS: &[&str] = &["bayes"];
+    const SCREEN_COST: [f64; 4] = [1.0; 4];
+
+    fn key(table: &Table, tuning: &Tuning) -> Option<f64> {
+        Some(on_reals!(table, cells => bayes(cells, tuning.ld_guard)))
+    }
+
+    fn values(table: &Table, tuning: &Tuning) -> Vec<Option<f64>> {
+        vec![Self::key(table, tuning)]
+    }
+
+    #[inline(always)]
+    fn screen<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
+        let score = apart!(sieve.cutoff, bayes(&sieve.tables.cells, sieve.tuning.ld_guard));
+        // Residuals are differences of counts, so their rounding grows with the samples. The rest covers the sums.
+        let margin = sieve.tables.samples() * 2e-6 + sieve.cutoff.abs() * 1e-3 + 0.01;
+        sieve.keep(score + margin, sieve.cutoff)
+    }
+}
+
 /// Each cell's exposure under each pattern: every member carries a minor allele; any does; an odd number do; every
 /// member has two; and the product of the copies.
 const fn patterns<const N: usize>() -> [[f64; N]; PATTERNS] {
-    let (mut patterns, mut cell) = ([[0.0; N]; PATTERNS], 0);
+    let mut patterns = [[0.0; N]; PATTERNS];
+    let mut cell = 0;
     while cell < N {
-        let (mut carriers, mut product, mut member) = (0, 1, 0);
+        let mut carriers = 0;
+        let mut product = 1;
+        let mut member = 0;
         while member < order_of(N) {
             let copies = cell / stride(N, member) % 3;
-            (carriers, product, member) = (carriers + (copies > 0) as usize, product * copies, member + 1);
+            carriers += (copies > 0) as usize;
+            product *= copies;
+            member += 1;
         }
         patterns[0][cell] = (product > 0) as u8 as f64;
         patterns[1][cell] = (carriers == 0) as u8 as f64;
@@ -48,30 +79,39 @@ const fn patterns<const N: usize>() -> [[f64; N]; PATTERNS] {
 /// The score. With the guard, dependence past what chance or a modest effect can give counts for less the greater it
 /// is, so that linked members are judged on their residuals alone.
 #[inline(always)]
-pub(crate) fn bayes<R: Real, const N: usize>(cells: &[[R; 2]; N], guarded: bool) -> R {
+fn bayes<R: Real, const N: usize>(cells: &[[R; 2]; N], guarded: bool) -> R {
     let [controls, cases] = totals(cells);
-    let (m, zero, order) = (controls + cases, cases.constant(0.0), order_of(N));
-    let (per_sample, one) = (m.per_count(), m.constant(1.0));
-    let (case_share, control_share) = (cases * per_sample, controls * per_sample);
-    let (mut sizes, mut residuals) = ([zero; N], [zero; N]);
+    let m = controls + cases;
+    let zero = cases.constant(0.0);
+    let order = order_of(N);
+    let per_sample = m.per_count();
+    let one = m.constant(1.0);
+    let case_share = cases * per_sample;
+    let control_share = controls * per_sample;
+    let mut sizes = [zero; N];
+    let mut residuals = [zero; N];
     for (cell, &[u, a]) in cells.iter().enumerate() {
         (sizes[cell], residuals[cell]) = (u + a, a * control_share - u * case_share);
     }
 
     let (mut excesses, dependence) = excesses(&sizes, m);
-    let (v, limit) = (case_share * control_share, m.constant(UNLINKED[order]));
+    let v = case_share * control_share;
+    let limit = m.constant(UNLINKED[order]);
     let lambda = if guarded { v * limit / dependence.max(limit) } else { v };
     // The margins take up 1 + 2k of the excesses' N degrees of freedom.
     let variance = (lambda * lambda).mul_add(m.constant((N - 1 - 2 * order) as f64 / N as f64), v);
     // Bernstein's term: in unequal classes a run of the rarer one is likelier than the normal law says.
     let skew = (control_share - case_share) * (1.0 / 3.0);
 
-    let (mut squares, mut products, mut logs) = (zero, zero, zero);
+    let mut squares = zero;
+    let mut products = zero;
+    let mut logs = zero;
     for three in 0..N / 3 {
         let mut spreads = one;
         for cell in 3 * three..3 * three + 3 {
             excesses[cell] = excesses[cell] * lambda;
-            let (r, e) = (residuals[cell], excesses[cell]);
+            let r = residuals[cell];
+            let e = excesses[cell];
             let spread = sizes[cell].mul_add(variance, (r * skew).max(zero)) * CELL_VARIANCE + 1.0;
             let weight = one / spread;
             squares = r.mul_add(r, e * e).mul_add(weight, squares);
@@ -83,7 +123,9 @@ pub(crate) fn bayes<R: Real, const N: usize>(cells: &[[R; 2]; N], guarded: bool)
     let mut best = ((squares + products.abs() * 2.0) * CELL_VARIANCE - logs) * 0.5 + FREE_WEIGHT;
 
     for exposures in &const { patterns::<N>() } {
-        let (mut evidence, mut exposed, mut exposed_squares) = (zero, zero, zero);
+        let mut evidence = zero;
+        let mut exposed = zero;
+        let mut exposed_squares = zero;
         for (cell, &exposure) in exposures.iter().enumerate() {
             if exposure != 0.0 {
                 evidence = evidence + (residuals[cell] + excesses[cell]) * exposure;
@@ -103,7 +145,8 @@ pub(crate) fn bayes<R: Real, const N: usize>(cells: &[[R; 2]; N], guarded: bool)
 /// Each cell's size less that expected of independent members, and Pearson's X² of those differences.
 #[inline(always)]
 fn excesses<R: Real, const N: usize>(sizes: &[R; N], m: R) -> ([R; N], R) {
-    let (zero, per_sample) = (m.constant(0.0), m.per_count());
+    let zero = m.constant(0.0);
+    let per_sample = m.per_count();
     let mut expected = [m; N];
     for member in 0..order_of(N) {
         let mut margin = [zero; 3];
@@ -116,7 +159,8 @@ fn excesses<R: Real, const N: usize>(sizes: &[R; N], m: R) -> ([R; N], R) {
             *expected = *expected * shares[cell / stride(N, member) % 3];
         }
     }
-    let (mut excesses, mut pearson) = (*sizes, zero);
+    let mut excesses = *sizes;
+    let mut pearson = zero;
     for (excess, expected) in excesses.iter_mut().zip(expected) {
         *excess = *excess - expected;
         // The floor keeps one sample in a cell that should be empty from passing for linkage.
@@ -130,7 +174,6 @@ mod tests {
     use proptest::{array::uniform27, prelude::*, test_runner::RngSeed};
 
     use super::*;
-    use crate::Table;
 
     /// The expected table of 1,000 controls and 1,000 cases.
     fn cohort(frequencies: impl Fn(usize) -> [f64; 2]) -> [[f64; 2]; 9] {
@@ -154,11 +197,14 @@ mod tests {
             cells.iter().enumerate().map(term).sum()
         };
         let prior = |effect: f64| (-effect * effect / 4.0).exp() / (4.0 * std::f64::consts::PI).sqrt();
-        let factor: f64 =
-            (-3000..3000).map(|i| f64::from(i) / 1e3).map(|x| log_likelihood(x).exp() * prior(x) / 1e3).sum();
-        // The score allows for the noise of the excesses, which costs a tenth of the evidence here.
-        let expected = (0.04 * factor).ln() - 0.1 * log_likelihood(0.45);
-        assert!((bayes(&cells, true) - expected).abs() < 0.15, "{} against {expected}", bayes(&cells, true));
+        // An effect would also swell the cell by v = 1/4 of itself. Seeing no excess is evidence too, with the
+        // information of the pattern in the 4 of 9 degrees of freedom that the margins leave.
+        let information = 400.0 * (8.0 / 9.0) * (4.0 / 9.0);
+        let of_excess = |effect: f64| -information * (effect / 4.0).powi(2) / 2.0;
+        let density = |effect: f64| (log_likelihood(effect) + of_excess(effect)).exp() * prior(effect);
+        let factor: f64 = (-3000..3000).map(|step| density(f64::from(step) / 1e3) / 1e3).sum();
+        let expected = (0.04 * factor).ln();
+        assert!((bayes(&cells, true) - expected).abs() < 0.1, "{} against {expected}", bayes(&cells, true));
     }
 
     #[test]

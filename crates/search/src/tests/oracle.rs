@@ -1,0 +1,70 @@
+//! What a search should keep: every combination counted sample by sample, scored, and sorted.
+
+use genotypes::{Cohort, VariantIndex};
+use stats::{Score, Table, cell_count};
+
+use crate::{Combination, Goal, Shortlist, UNCALLED, cells, count};
+
+/// Every ascending choice of `order` of the variants.
+pub fn subsets(variants: u32, order: usize) -> Vec<Vec<u32>> {
+    (0..order).fold(vec![vec![]], |shorter, _| {
+        let longer =
+            |set: Vec<u32>| (set.last().map_or(0, |last| last + 1)..variants).map(move |v| [&set[..], &[v]].concat());
+        shorter.into_iter().flat_map(longer).collect()
+    })
+}
+
+pub fn combination(set: &[u32]) -> Combination {
+    Combination::new(set.iter().copied().map(VariantIndex))
+}
+
+pub struct Expected {
+    pub goal: Goal,
+    /// For each score, its combinations and their keys, best first.
+    pub lists: Vec<Vec<(Combination, f64)>>,
+}
+
+impl Expected {
+    pub fn of(cohort: &Cohort, sets: impl IntoIterator<Item = Vec<u32>>, goal: &Goal) -> Self {
+        let calls: Vec<Vec<u8>> =
+            cohort.members().iter().map(|member| cohort.calls(member.index).genotypes().collect()).collect();
+        let mut lists = vec![Vec::new(); goal.scores.len()];
+        for set in sets {
+            let table = table(cohort, &calls, &set);
+            for (list, score) in lists.iter_mut().zip(&goal.scores) {
+                list.extend(score.key(&table, &goal.tuning).map(|key| (combination(&set), key)));
+            }
+        }
+        for (list, &score) in lists.iter_mut().zip(&goal.scores) {
+            list.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+            let threshold = goal.significant.filter(|_| score == Score::Interaction);
+            let significant = list.iter().filter(|entry| threshold.is_some_and(|least| entry.1 >= least.0)).count();
+            list.truncate(significant.min(goal.most_significant).max(goal.top));
+        }
+        Self { goal: goal.clone(), lists }
+    }
+
+    pub fn assert_is(&self, found: &Shortlist) {
+        for (list, expected) in self.lists.iter().enumerate() {
+            assert!(!expected.is_empty());
+            assert_eq!(&found.list(list), expected, "{}", self.goal.scores[list]);
+        }
+    }
+}
+
+/// Also holds the crate's own ways of counting one combination against it.
+fn table(cohort: &Cohort, calls: &[Vec<u8>], set: &[u32]) -> Table {
+    let cell_of = |sample: usize| {
+        let mut copies = set.iter().map(|&member| calls[member as usize][sample]);
+        copies.try_fold(0, |cell, copies| (copies < 3).then_some(3 * cell + copies)).unwrap_or(UNCALLED)
+    };
+    let of_samples: Vec<u8> = (0..calls[0].len()).map(cell_of).collect();
+    let mut counts = vec![[0; 2]; cell_count(set.len())];
+    for (sample, &cell) in of_samples.iter().enumerate().filter(|(_, cell)| **cell != UNCALLED) {
+        counts[usize::from(cell)][usize::from(sample >= cohort.sizes()[0])] += 1;
+    }
+    let table = Table::new(counts);
+    assert_eq!(cells(cohort, combination(set).members()), of_samples);
+    assert_eq!(count(cohort, &combination(set)), table);
+    table
+}

@@ -1,0 +1,35 @@
+//! `g`: the test of association.
+
+use super::{Formula, Tuning, test_key, test_values};
+use crate::{
+    Table, association,
+    screen::{Lanes, Sieve, lower_order},
+    table::cell_count,
+};
+
+pub(super) struct G;
+
+impl Formula for G {
+    const NAME: &str = "g";
+    const COLUMNS: &[&str] = &["assoc_g", "assoc_df", "assoc_neglog10p"];
+    const SCREEN_COST: [f64; 4] = [0.02; 4];
+
+    fn key(table: &Table, _: &Tuning) -> Option<f64> {
+        test_key(association(table))
+    }
+
+    fn values(table: &Table, _: &Tuning) -> Vec<Option<f64>> {
+        test_values(association(table))
+    }
+
+    fn most_df(order: usize) -> usize {
+        cell_count(order) - 1
+    }
+
+    #[inline(always)]
+    fn screen<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
+        sieve.keep(sieve.g, sieve.critical_on_one_df())?;
+        let limit = sieve.critical(lower_order::association_df(&sieve.tables.cells));
+        sieve.keep_association(limit)
+    }
+}

@@ -1,0 +1,29 @@
+//! `mi`: the mutual information of the cell and the class, in nats.
+
+use super::{Formula, Tuning};
+use crate::{
+    Table,
+    association::g,
+    screen::{Lanes, Sieve},
+};
+
+pub(super) struct Mi;
+
+impl Formula for Mi {
+    const NAME: &str = "mi";
+    const COLUMNS: &[&str] = &["mi"];
+    const SCREEN_COST: [f64; 4] = [0.02; 4];
+
+    fn key(table: &Table, _: &Tuning) -> Option<f64> {
+        Some(g(table.cells(), table.totals()) / (2.0 * f64::from(table.samples())))
+    }
+
+    fn values(table: &Table, tuning: &Tuning) -> Vec<Option<f64>> {
+        vec![Self::key(table, tuning)]
+    }
+
+    #[inline(always)]
+    fn screen<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
+        sieve.keep_association(sieve.cutoff * sieve.tables.samples() * 2.0)
+    }
+}
