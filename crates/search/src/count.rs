@@ -15,16 +15,11 @@ const UNCOUNTED: [u64; 2 * WORDS] = [0, 0, 0, 0, 0, 0, 0, 0, !0, !0, !0, !0, !0,
 /// Counts the samples that are called at every member, of which there are two or more.
 pub fn count(cohort: &Cohort, combination: &Combination) -> Table {
     let mut table = Table::empty(combination.order());
-    recount(cohort, combination, &mut table);
-    table
-}
-
-/// [`count`], into a table of the same order.
-pub(crate) fn recount(cohort: &Cohort, combination: &Combination, table: &mut Table) {
     with_cells!(combination.order(), N => {
         let cells = table.cells_mut().try_into().expect("the table has the combination's order");
         dispatch!(simd::level(), simd => count_cells::<_, N>(simd, cohort, combination.members(), cells))
-    })
+    });
+    table
 }
 
 #[inline(always)]

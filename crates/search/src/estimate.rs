@@ -5,7 +5,7 @@ use std::{hint::black_box, time::Instant};
 use genotypes::Cohort;
 use runtime::Silent;
 
-use crate::{Goal, Limits, Plan, Shortlist, Space, Units, count};
+use crate::{Goal, Limits, Plan, Shortlist, Space, Units, measured::Measured};
 
 /// The least nominal core-seconds of the trial, and the least units, so that building its panels does not dominate.
 const TRIAL_SECONDS: f64 = 0.03;
@@ -39,7 +39,7 @@ impl Plan {
         let pieces = (self.nominal_seconds(&self.units()) / TRIAL_SECONDS).max(1.0) as u64;
         let Units { start, end } = self.shard(pieces / 2, pieces);
         let units = start..end.max(start.saturating_add(TRIAL_UNITS)).min(self.units().end);
-        let shortlist = Shortlist::new(Goal { tuning: goal.tuning, ..Goal::top(&goal.scores, 1) });
+        let shortlist = Shortlist::new(goal.with_top(&goal.scores, 1));
         let time = |_| {
             let clock = Instant::now();
             self.run(cohort, units.clone(), &shortlist, Limits::default(), &Silent);
@@ -50,14 +50,14 @@ impl Plan {
 
     /// The seconds to give one table all its exact scores.
     fn exact_seconds(&self, cohort: &Cohort, goal: &Goal) -> f64 {
-        let tables: Vec<_> =
-            (0..16).map(|at| count(cohort, &self.space.combination(self.space.size() / 16 * at))).collect();
+        let combinations: Vec<_> = (0..16).map(|at| self.space.combination(self.space.size() / 16 * at)).collect();
         let time = |_| {
             let clock = Instant::now();
-            for table in &tables {
-                goal.scores.iter().for_each(|score| drop(black_box(score.values(table, &goal.tuning))));
+            for &combination in &combinations {
+                let tables = Measured::new(cohort, goal, combination);
+                goal.scores.iter().for_each(|score| drop(black_box(score.values(&tables, &goal.tuning))));
             }
-            clock.elapsed().as_secs_f64() / tables.len() as f64
+            clock.elapsed().as_secs_f64() / combinations.len() as f64
         };
         (0..2).map(time).fold(f64::INFINITY, f64::min)
     }

@@ -1,19 +1,22 @@
 //! The best combinations so far under each score, shared among threads.
 
 use std::{
-    cmp::Ordering,
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     sync::{
-        Mutex, MutexGuard, PoisonError,
+        Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
 
 use genotypes::Cohort;
 use rayon::prelude::*;
-use stats::{NegLog10P, Score, Table, Tuning};
+use stats::{NegLog10P, Score, Tabulated, Tuning};
 
-use crate::{Combination, count};
+use crate::{
+    Combination, Response,
+    list::{List, Ranked},
+    measured::Measured,
+};
 
 /// Which combinations a search keeps.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,18 +24,32 @@ pub struct Goal {
     /// One list is kept for each. The first sorts the result.
     pub scores: Vec<Score>,
     pub tuning: Tuning,
+    /// What the scores that [need one](Score::needs_response) are taken of. Merging needs none.
+    pub response: Option<Arc<Response>>,
     /// The length of each list, at least 1.
     pub top: usize,
-    /// The list of [`Score::Interaction`] grows past `top` to hold every combination that reaches this p-value…
+    /// The list of each [test of interaction](Score::tests_interaction) grows past `top` to hold all that reach this…
     pub significant: Option<NegLog10P>,
-    /// …up to this length.
+    /// …up to this many. Past that it also keeps the best of each small region, for as many regions.
     pub most_significant: usize,
 }
 
 impl Goal {
     /// The best `top` of each score, with default tuning.
     pub fn top(scores: &[Score], top: usize) -> Self {
-        Self { scores: scores.to_vec(), tuning: Tuning::default(), top, significant: None, most_significant: top }
+        Self {
+            scores: scores.to_vec(),
+            tuning: Tuning::default(),
+            response: None,
+            top,
+            significant: None,
+            most_significant: top,
+        }
+    }
+
+    /// The best `top` of other scores, with the same tuning and response.
+    pub(crate) fn with_top(&self, scores: &[Score], top: usize) -> Self {
+        Self { tuning: self.tuning, response: self.response.clone(), ..Self::top(scores, top) }
     }
 }
 
@@ -44,7 +61,7 @@ pub struct Candidate {
     pub samples: u32,
     /// The columns of each score of the goal, one after another.
     pub values: Vec<Option<f64>>,
-    /// For each score, the place on its list, from 1.
+    /// For each score, the rank on its list, from 1.
     pub ranks: Vec<Option<u32>>,
 }
 
@@ -57,40 +74,16 @@ impl Candidate {
     }
 }
 
-/// Sorts best first, and by members among equals.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Ranked {
-    key: f64,
-    combination: Combination,
-}
-
-impl Eq for Ranked {}
-
-impl Ord for Ranked {
-    fn cmp(&self, other: &Self) -> Ordering {
-        other.key.total_cmp(&self.key).then_with(|| self.combination.cmp(&other.combination))
-    }
-}
-
-impl PartialOrd for Ranked {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
+/// A list, and the bits of its cut-off for reading without the lock.
 #[derive(Debug)]
-struct List {
-    entries: Mutex<BTreeSet<Ranked>>,
-    /// The bits of the lowest key that could still enter.
+struct Shared {
+    list: Mutex<List>,
     cutoff: AtomicU64,
-    /// The key from which the list grows past `top`, and its greatest length.
-    significant: f64,
-    longest: usize,
 }
 
-impl List {
-    fn entries(&self) -> MutexGuard<'_, BTreeSet<Ranked>> {
-        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, List> {
+        self.list.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -98,19 +91,15 @@ impl List {
 #[derive(Debug)]
 pub struct Shortlist {
     goal: Goal,
-    lists: Vec<List>,
+    lists: Vec<Shared>,
 }
 
 impl Shortlist {
     pub fn new(goal: Goal) -> Self {
-        let list = |&score: &Score| {
-            let significant = goal.significant.filter(|_| score == Score::Interaction);
-            List {
-                entries: Mutex::default(),
-                cutoff: AtomicU64::new(f64::NEG_INFINITY.to_bits()),
-                significant: significant.map_or(f64::INFINITY, |threshold| threshold.0),
-                longest: significant.map_or(goal.top, |_| goal.most_significant.max(goal.top)),
-            }
+        let list = |score: &Score| {
+            let significant = goal.significant.filter(|_| score.tests_interaction()).map_or(f64::INFINITY, |p| p.0);
+            let list = List::new(goal.top, significant, goal.most_significant);
+            Shared { cutoff: AtomicU64::new(list.cutoff().to_bits()), list: Mutex::new(list) }
         };
         Self { lists: goal.scores.iter().map(list).collect(), goal }
     }
@@ -125,48 +114,52 @@ impl Shortlist {
         f64::from_bits(self.lists[list].cutoff.load(Relaxed))
     }
 
-    /// Scores a combination and offers it to every list.
-    pub fn offer(&self, combination: Combination, table: &Table) {
+    /// Scores a combination exactly, and offers it to every list.
+    pub fn measure(&self, cohort: &Cohort, combination: Combination) {
+        self.offer(combination, &Measured::new(cohort, &self.goal, combination));
+    }
+
+    /// [`Shortlist::measure`], from the tables that the goal's scores need.
+    pub fn offer(&self, combination: Combination, tables: &dyn Tabulated) {
         for (list, score) in self.goal.scores.iter().enumerate() {
-            self.offer_key(list, combination, score.key(table, &self.goal.tuning));
+            self.offer_key(list, combination, score.key(tables, &self.goal.tuning));
         }
     }
 
     /// Offers a combination to the list of the goal's `list`th score, with its [`Score::key`].
-    pub fn offer_key(&self, list: usize, combination: Combination, key: Option<f64>) {
+    pub(crate) fn offer_key(&self, list: usize, combination: Combination, key: Option<f64>) {
         let Some(key) = key.filter(|&key| key >= self.cutoff(list)) else { return };
-        let list = &self.lists[list];
-        let mut entries = list.entries();
-        entries.insert(Ranked { key, combination });
-        while let Some(&Ranked { key: worst, .. }) = entries.last().filter(|_| entries.len() >= self.goal.top) {
-            if entries.len() <= if worst < list.significant { self.goal.top } else { list.longest } {
-                let cutoff = if entries.len() < list.longest { worst.min(list.significant) } else { worst };
-                list.cutoff.store(cutoff.to_bits(), Relaxed);
-                break;
-            }
-            entries.pop_last();
-        }
+        let mut locked = self.lists[list].lock();
+        locked.offer(Ranked { key, combination });
+        self.lists[list].cutoff.store(locked.cutoff().to_bits(), Relaxed);
     }
 
-    /// Whether significant interactions have filled their list, so that some may be left out.
+    /// Whether significant interactions have filled a list, so that some may be left out.
     pub fn is_overflowing(&self) -> bool {
-        let overflows = |list: &List| {
-            let entries = list.entries();
-            entries.len() >= list.longest && entries.last().is_some_and(|worst| worst.key >= list.significant)
-        };
-        self.lists.iter().any(overflows)
+        self.lists.iter().any(|list| list.lock().is_overflowing())
+    }
+
+    /// Every combination on any list, once and in order. Measuring these into a new shortlist restores this one.
+    pub fn combinations(&self) -> Vec<Combination> {
+        let mut combinations = Vec::new();
+        for list in &self.lists {
+            combinations.extend(list.lock().entries().map(|entry| entry.combination));
+        }
+        combinations.par_sort_unstable();
+        combinations.dedup();
+        combinations
     }
 
     /// The list of the goal's `list`th score with its keys, best first.
     pub fn list(&self, list: usize) -> Vec<(Combination, f64)> {
-        self.lists[list].entries().iter().map(|entry| (entry.combination, entry.key)).collect()
+        self.lists[list].lock().entries().map(|entry| (entry.combination, entry.key)).collect()
     }
 
-    /// Every combination on any list, with its rank on each. Offering these to a new shortlist restores this one.
+    /// Every combination on any list, with its rank on each.
     pub fn ranks(&self) -> BTreeMap<Combination, Vec<Option<u32>>> {
         let mut ranks = BTreeMap::new();
         for (at, list) in self.lists.iter().enumerate() {
-            for (rank, entry) in (1..).zip(list.entries().iter()) {
+            for (rank, entry) in (1..).zip(list.lock().entries()) {
                 ranks.entry(entry.combination).or_insert_with(|| vec![None; self.lists.len()])[at] = Some(rank);
             }
         }
@@ -176,9 +169,9 @@ impl Shortlist {
     /// The result: every combination on any list with all scores, sorted by the first score, best first.
     pub fn candidates(&self, cohort: &Cohort) -> Vec<Candidate> {
         let measure = |(combination, ranks)| {
-            let table = count(cohort, &combination);
-            let values = self.goal.scores.iter().flat_map(|score| score.values(&table, &self.goal.tuning)).collect();
-            Candidate { combination, samples: table.samples(), values, ranks }
+            let tables = Measured::new(cohort, &self.goal, combination);
+            let values = self.goal.scores.iter().flat_map(|score| score.values(&tables, &self.goal.tuning)).collect();
+            Candidate { combination, samples: tables.counts().samples(), values, ranks }
         };
         self.sorted(self.ranks().into_par_iter().map(measure).collect())
     }

@@ -7,13 +7,11 @@ use std::collections::HashSet;
 
 use genotypes::Cohort;
 use runtime::{Progress, Silent};
-use stats::{Score, Table};
+use stats::{Score, single_locus};
 
 use super::{Effort, Search};
-use crate::{Combination, Goal, Limits, Plan, Shortlist, Space, binomial, extend};
+use crate::{Combination, Goal, Limits, Plan, Response, Shortlist, Space, binomial, extend};
 
-/// Ranks the lower orders, whatever the result is ranked by: the interaction test would miss their main effects.
-const GUIDE: Score = Score::Bayes;
 /// The most combinations that are carried from one order to the next.
 const WIDEST: u64 = 2_000_000;
 /// The swaps get one part in this many of the last order's budget, in so many rounds.
@@ -58,10 +56,10 @@ impl Beam<'_> {
         for order in start..self.search.order {
             let width = if order + 1 == self.search.order { width - width / SWAP_SHARE } else { width } as usize;
             if order == 1 {
-                best = self.best_variants(width);
+                best = self.best_variants(width, goal);
                 continue;
             }
-            let list = Shortlist::new(Goal { tuning: goal.tuning, ..Goal::top(&[GUIDE], width.max(1)) });
+            let list = Shortlist::new(goal.with_top(&[self.guide(goal)], width.max(1)));
             if order == start {
                 self.scan(order, &list);
             } else {
@@ -93,14 +91,27 @@ impl Beam<'_> {
         evaluations / self.search.variants.len() as u64
     }
 
-    /// By the single-locus G, which the cohort's counts give at no cost.
-    fn best_variants(&self, width: usize) -> Vec<Combination> {
-        let g = |&index| {
-            let [controls, cases] = self.cohort.member(index).counts.0;
-            let table = Table::new((0..3).map(|copies| [controls[copies], cases[copies]]).collect());
-            (stats::association(&table).g, Combination::new([index]))
+    /// The response that guides the search, where the trait has no classes.
+    fn quantitative<'a>(&self, goal: &'a Goal) -> Option<&'a Response> {
+        goal.response.as_deref().filter(|_| self.cohort.sizes()[1] == 0)
+    }
+
+    /// What ranks the lower orders, whatever ranks the result: the interaction test would miss their main effects.
+    fn guide(&self, goal: &Goal) -> Score {
+        if self.quantitative(goal).is_some() { Score::AssociationF } else { Score::Bayes }
+    }
+
+    /// By the single-locus G, or by the sum of squares that each explains.
+    fn best_variants(&self, width: usize, goal: &Goal) -> Vec<Combination> {
+        let strength = |index| match self.quantitative(goal) {
+            Some(response) => response.sums(self.cohort, &[index]).association().hypothesis,
+            None => {
+                let [[controls @ .., _], [cases @ .., _]] = self.cohort.member(index).counts.0;
+                single_locus(controls, cases).g
+            }
         };
-        let mut ranked: Vec<_> = self.search.variants.iter().map(g).collect();
+        let ranked = |&index| (strength(index), Combination::new([index]));
+        let mut ranked: Vec<_> = self.search.variants.iter().map(ranked).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         ranked.into_iter().take(width).map(|(_, variant)| variant).collect()
     }

@@ -8,7 +8,7 @@ use stats::{Score, Table};
 use super::{Effort, Search, visits::Visits};
 use crate::{
     Combination, Shortlist, binomial,
-    count::recount,
+    measured::Measured,
     numbering::{Numbering, Picks},
 };
 
@@ -30,8 +30,8 @@ pub(super) struct Explorer<'a> {
     narrowing: f64,
     budget: u64,
     effort: Effort,
-    /// The latest visit's table, and its key under each of the shortlist's scores.
-    table: Table,
+    /// The latest visit's tables, and its key under each of the shortlist's scores.
+    latest: Measured<'a>,
     keys: Vec<Option<f64>>,
 }
 
@@ -50,7 +50,7 @@ impl<'a> Explorer<'a> {
             narrowing: BANDWIDTH / size as f64,
             budget: search.budget(),
             effort: Effort::default(),
-            table: Table::empty(search.order),
+            latest: Measured::new(cohort, shortlist.goal(), Combination::new([])),
             keys: vec![None; shortlist.goal().scores.len()],
         }
     }
@@ -112,14 +112,14 @@ impl<'a> Explorer<'a> {
 
     /// The table of the latest visit.
     pub fn table(&self) -> &Table {
-        &self.table
+        self.latest.counts()
     }
 
     /// The key of the latest visit under a score that guides the search. Higher is better.
     pub fn key(&self, score: Score) -> f64 {
         let goal = self.shortlist.goal();
         let listed = goal.scores.iter().position(|&listed| listed == score);
-        let key = listed.map_or_else(|| score.key(&self.table, &goal.tuning), |list| self.keys[list]);
+        let key = listed.map_or_else(|| score.key(&self.latest, &goal.tuning), |list| self.keys[list]);
         key.unwrap_or(f64::NEG_INFINITY)
     }
 
@@ -145,11 +145,11 @@ impl<'a> Explorer<'a> {
 
     fn evaluate(&mut self, picks: Picks) -> Picks {
         let combination = Combination::new(picks[..self.order()].iter().map(|&pick| self.search.variants[pick]));
-        recount(self.cohort, &combination, &mut self.table);
         let goal = self.shortlist.goal();
+        self.latest = Measured::new(self.cohort, goal, combination);
         self.effort.evaluations += 1;
         for (list, score) in goal.scores.iter().enumerate() {
-            let key = score.key(&self.table, &goal.tuning);
+            let key = score.key(&self.latest, &goal.tuning);
             if key.is_some_and(|key| key >= self.shortlist.cutoff(list)) {
                 self.shortlist.offer_key(list, combination, key);
                 self.effort.met_at.insert(combination, self.effort.evaluations);

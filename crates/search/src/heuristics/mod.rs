@@ -53,6 +53,11 @@ pub struct Effort {
 }
 
 impl Heuristic {
+    /// Whether it is guided by scores of cases and controls, and so cannot search a quantitative trait.
+    pub fn needs_classes(self) -> bool {
+        !matches!(self, Self::Random | Self::Beam)
+    }
+
     /// The budget where none is given: FHSA-SED's on real data, or for the beam what the kernel scores in seconds.
     pub fn default_evaluations(self) -> u64 {
         if self == Self::Beam { 1_000_000_000 } else { 3_000_000 }

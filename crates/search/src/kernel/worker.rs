@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use genotypes::VariantIndex;
 use stats::{
-    Table,
+    Table, Tabulated,
     screen::{Screens, Tables},
 };
 
@@ -17,7 +17,7 @@ use super::{
     layers::{Layer, Layers},
     panel::{Chunk, Panel, SampleRow, Slot, VECTORS},
 };
-use crate::{Combination, space::Entry};
+use crate::{Combination, measured::Measured, space::Entry};
 
 /// The bytes of panel rows, or of counts, that the second-level cache can be trusted with.
 const CACHE: usize = 600 << 10;
@@ -172,9 +172,11 @@ impl<'a, S: Simd, const N: usize, const P: usize> Worker<'a, S, N, P> {
             let axes: Vec<_> = combination.members().iter().flat_map(|&m| members().position(|own| own == m)).collect();
             let cells = tables.cells.iter().map(|cell| cell.map(|count| count.0.as_slice()[lane] as u32));
             let table = Table::new(cells.collect()).margin(&axes);
+            let measured = Measured::new(self.pass.cohort, shortlist.goal(), combination);
             for (list, score) in shortlist.goal().scores.iter().enumerate() {
                 if self.passed[list] >> lane & 1 == 1 {
-                    shortlist.offer_key(list, combination, score.key(&table, &shortlist.goal().tuning));
+                    let tables: &dyn Tabulated = if score.needs_response() { &measured } else { &table };
+                    shortlist.offer_key(list, combination, score.key(tables, &shortlist.goal().tuning));
                 }
             }
         }

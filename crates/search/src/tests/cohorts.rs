@@ -1,8 +1,9 @@
 //! Seeded cohorts.
 
-use genotypes::{Class, Cohort, Counts, Trait, VariantIndex};
+use genotypes::{Class, Cohort, Counts, Member, Trait, VariantIndex};
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
 
 use crate::Space;
 
@@ -38,4 +39,39 @@ pub fn variants(cohort: &Cohort, range: std::ops::Range<usize>) -> Vec<(VariantI
 
 pub fn whole(cohort: &Cohort, order: usize) -> Space {
     Space::all(order, variants(cohort, 0..cohort.members().len()))
+}
+
+/// The same calls, of samples without classes that come in this order.
+pub fn without_classes(cohort: &Cohort, samples: &[usize]) -> Cohort {
+    let reordered = |member: &Member| {
+        let calls: Vec<u8> = cohort.calls(member.index).genotypes().collect();
+        samples.iter().map(|&sample| calls[sample]).collect()
+    };
+    let copies: Vec<Vec<u8>> = cohort.members().iter().map(reordered).collect();
+    Cohort::from_copies(&Trait::Values(vec![Some(0.0); samples.len()]), &copies)
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Noise {
+    Normal,
+    Lognormal,
+    Outliers,
+    /// Three values, far from 0.
+    Coarse,
+}
+
+/// A value for each sample: noise, a main effect of the first variant, and an interaction of the next two.
+pub fn random_values(seed: u64, cohort: &Cohort, noise: Noise) -> Vec<f64> {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    let calls = |index| cohort.calls(VariantIndex(index)).genotypes().map(|copies| f64::from(copies % 3));
+    let value = |(sample, (main, (first, second))): (usize, (f64, (f64, f64)))| {
+        let normal = 0.8 * main + 0.3 * first * second + rng.sample::<f64, _>(StandardNormal);
+        match noise {
+            Noise::Normal => normal,
+            Noise::Lognormal => normal.exp(),
+            Noise::Outliers => normal * if sample % 97 == 5 { 60.0 } else { 1.0 },
+            Noise::Coarse => 1000.0 + normal.round().clamp(-1.0, 1.0),
+        }
+    };
+    calls(0).zip(calls(1).zip(calls(2))).enumerate().map(value).collect()
 }

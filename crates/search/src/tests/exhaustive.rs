@@ -13,8 +13,8 @@ use super::{
 };
 use crate::{Goal, Limits, Plan, Shortlist, Space, binomial, count, exhaustive, extend};
 
-fn assert_every_level_gives(cohort: &Cohort, space: Space, expected: &Expected) {
-    let plan = Plan::new(space, Score::DEFAULT);
+pub fn assert_every_level_gives(cohort: &Cohort, space: Space, expected: &Expected) {
+    let plan = Plan::new(space, &expected.goal.scores);
     for &level in LEVELS.iter() {
         let found = Shortlist::new(expected.goal.clone());
         plan.run_at(level, cohort, plan.units(), &found, Limits::default(), &Silent);
@@ -199,5 +199,30 @@ fn combinations_are_numbered_past_64_bits() {
     assert_eq!(found.list(0).len(), 3);
     for (combination, key) in found.list(0) {
         assert_eq!(Score::K2.key(&count(&cohort, &combination), &found.goal().tuning), Some(key));
+    }
+}
+
+#[test]
+fn an_overflowing_list_keeps_the_best_of_each_region_through_shards_and_checkpoints() {
+    let cohort = random_cohort(11, 200, 120, 0.5, 0.05);
+    let plan = Plan::new(whole(&cohort, 2), Score::DEFAULT);
+    // There are 28 tiles: more than one of these lists has room for, and fewer than another.
+    for most_significant in [0, 10, 40] {
+        let top = Goal::top(&[Score::Interaction, Score::Product], 3);
+        let goal = Goal { significant: Some(NegLog10P(1.5)), most_significant, ..top };
+        let expected = Expected::of(&cohort, subsets(200, 2), &goal);
+        assert!(expected.lists.iter().all(|list| list.len() > most_significant));
+        let shard = |shard| {
+            let part = Shortlist::new(goal.clone());
+            plan.run(&cohort, plan.shard(shard, 5), &part, Limits::default(), &Silent);
+            part.candidates(&cohort)
+        };
+        let merged = Shortlist::new(goal.clone());
+        merged.merge((0..5).flat_map(shard).collect());
+        expected.assert_is(&merged);
+        let restored = Shortlist::new(goal.clone());
+        merged.combinations().into_iter().for_each(|combination| restored.measure(&cohort, combination));
+        expected.assert_is(&restored);
+        assert!(restored.is_overflowing());
     }
 }

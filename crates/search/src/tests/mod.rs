@@ -4,6 +4,7 @@ mod cohorts;
 mod exhaustive;
 mod heuristics;
 mod oracle;
+mod response;
 mod screens;
 
 use std::{io::Write, sync::LazyLock};

@@ -1,7 +1,9 @@
 //! What a search should keep: every combination counted sample by sample, scored, and sorted.
 
+use std::collections::{BTreeSet, HashSet};
+
 use genotypes::{Cohort, VariantIndex};
-use stats::{Score, Table, cell_count};
+use stats::{Table, Tabulated, cell_count};
 
 use crate::{Combination, Goal, Shortlist, UNCALLED, cells, count};
 
@@ -31,15 +33,23 @@ impl Expected {
         let mut lists = vec![Vec::new(); goal.scores.len()];
         for set in sets {
             let table = table(cohort, &calls, &set);
+            let sums = goal.response.as_ref().map(|response| response.sums(cohort, combination(&set).members()));
             for (list, score) in lists.iter_mut().zip(&goal.scores) {
-                list.extend(score.key(&table, &goal.tuning).map(|key| (combination(&set), key)));
+                let tables: &dyn Tabulated = if score.needs_response() { sums.as_ref().unwrap() } else { &table };
+                list.extend(score.key(tables, &goal.tuning).map(|key| (combination(&set), key)));
             }
         }
         for (list, &score) in lists.iter_mut().zip(&goal.scores) {
             list.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-            let threshold = goal.significant.filter(|_| score == Score::Interaction);
+            let threshold = goal
+                .significant
+                .filter(|_| ["interaction", "product", "residual", "residual-product"].contains(&score.name()));
             let significant = list.iter().filter(|entry| threshold.is_some_and(|least| entry.1 >= least.0)).count();
-            list.truncate(significant.min(goal.most_significant).max(goal.top));
+            let mut tiles = HashSet::new();
+            let tile = |combination: Combination| Vec::from_iter(combination.members().iter().map(|m| m.0 / 32));
+            let leaders = (0..significant).filter(|&rank| tiles.insert(tile(list[rank].0))).take(goal.most_significant);
+            let best = 0..significant.min(goal.most_significant).max(goal.top).min(list.len());
+            *list = BTreeSet::from_iter(best.chain(leaders)).into_iter().map(|rank| list[rank]).collect();
         }
         Self { goal: goal.clone(), lists }
     }

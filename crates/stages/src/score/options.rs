@@ -134,6 +134,7 @@ impl Scoring {
             top: self.top,
             significant: alpha.map(|alpha| NegLog10P::bonferroni(alpha, combinations.max(1))),
             most_significant: self.max_significant,
+            response: None,
         }
     }
 }

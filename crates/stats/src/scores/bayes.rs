@@ -30,6 +30,8 @@ const PATTERNS: usize = 5;
 pub(super) struct Bayes;
 
 impl Formula for Bayes {
+    type Table = Table;
+
     const NAME: &str = "bayes";
     const COLUMNS: &[&str] = &["bayes"];
     const SCREEN_COST: [f64; 4] = [1.0; 4];

@@ -10,6 +10,8 @@ use crate::{
 pub(super) struct Bdeu;
 
 impl Formula for Bdeu {
+    type Table = Table;
+
     const NAME: &str = "bdeu";
     const COLUMNS: &[&str] = &["bdeu", "bdeu_gain"];
     const SCREEN_COST: [f64; 4] = [1.0; 4];

@@ -10,6 +10,8 @@ use crate::{
 pub(super) struct G;
 
 impl Formula for G {
+    type Table = Table;
+
     const NAME: &str = "g";
     const COLUMNS: &[&str] = &["assoc_g", "assoc_df", "assoc_neglog10p"];
     const SCREEN_COST: [f64; 4] = [0.02; 4];

@@ -10,6 +10,8 @@ use crate::{
 pub(super) struct Gini;
 
 impl Formula for Gini {
+    type Table = Table;
+
     const NAME: &str = "gini";
     const COLUMNS: &[&str] = &["gini", "chi2"];
     const SCREEN_COST: [f64; 4] = [0.02; 4];

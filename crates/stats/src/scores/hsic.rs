@@ -30,6 +30,8 @@ const STRATA: usize = 27;
 pub(super) struct HsicCr;
 
 impl Formula for HsicCr {
+    type Table = Table;
+
     const NAME: &str = "hsic-cr";
     const COLUMNS: &[&str] = &["hsic_cr", "hsic_cr_guarded"];
     const SCREEN_COST: [f64; 4] = [0.12, 0.3, 0.96, 1.92];

@@ -10,9 +10,12 @@ use crate::{
 pub(super) struct Interaction;
 
 impl Formula for Interaction {
+    type Table = Table;
+
     const NAME: &str = "interaction";
     const COLUMNS: &[&str] = &["interaction_g", "interaction_df", "interaction_neglog10p"];
     const SCREEN_COST: [f64; 4] = [0.12, 0.3, 0.96, 1.92];
+    const TESTS_INTERACTION: bool = true;
 
     fn key(table: &Table, _: &Tuning) -> Option<f64> {
         test_key(interaction(table))

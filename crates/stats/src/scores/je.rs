@@ -10,6 +10,8 @@ use crate::{
 pub(super) struct Je;
 
 impl Formula for Je {
+    type Table = Table;
+
     const NAME: &str = "je";
     const COLUMNS: &[&str] = &["je"];
     const SCREEN_COST: [f64; 4] = [0.09; 4];

@@ -12,6 +12,8 @@ use crate::{
 pub(super) struct Js;
 
 impl Formula for Js {
+    type Table = Table;
+
     const NAME: &str = "js";
     const COLUMNS: &[&str] = &["js"];
     const SCREEN_COST: [f64; 4] = [0.4; 4];

@@ -15,6 +15,8 @@ const STEEPEST: f64 = 6.3891;
 pub(super) struct K2;
 
 impl Formula for K2 {
+    type Table = Table;
+
     const NAME: &str = "k2";
     const COLUMNS: &[&str] = &["k2", "k2_gain"];
     const SCREEN_COST: [f64; 4] = [0.09; 4];

@@ -10,6 +10,8 @@ use crate::{
 pub(super) struct Lr;
 
 impl Formula for Lr {
+    type Table = Table;
+
     const NAME: &str = "lr";
     const COLUMNS: &[&str] = &["lr"];
     const SCREEN_COST: [f64; 4] = [0.02; 4];

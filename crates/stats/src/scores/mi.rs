@@ -10,6 +10,8 @@ use crate::{
 pub(super) struct Mi;
 
 impl Formula for Mi {
+    type Table = Table;
+
     const NAME: &str = "mi";
     const COLUMNS: &[&str] = &["mi"];
     const SCREEN_COST: [f64; 4] = [0.02; 4];

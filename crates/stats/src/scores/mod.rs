@@ -9,30 +9,37 @@ mod interaction;
 mod je;
 mod js;
 mod k2;
+mod least_squares;
 mod lr;
 mod mi;
+mod names;
+mod product;
 
-use std::{fmt, str::FromStr};
+pub use names::TraitKind;
 
 use crate::{
-    Table, Test,
+    Tabulated, Test,
     screen::{Lanes, Sieve},
+    tabulated::TableKind,
 };
 
 /// All that the program knows of a score.
 pub(crate) trait Formula {
+    type Table: TableKind;
+
     /// What `--score` takes.
     const NAME: &str;
     /// Its columns in the candidates table.
     const COLUMNS: &[&str];
     /// The nanoseconds that its screen takes for each cell of a combination, at each order from 2.
     const SCREEN_COST: [f64; 4];
+    const TESTS_INTERACTION: bool = false;
 
     /// What it ranks a table with samples by; higher is better. `None` keeps the table off its list.
-    fn key(table: &Table, tuning: &Tuning) -> Option<f64>;
+    fn key(table: &Self::Table, tuning: &Tuning) -> Option<f64>;
 
     /// One value for each column, of a table with samples.
-    fn values(table: &Table, tuning: &Tuning) -> Vec<Option<f64>>;
+    fn values(table: &Self::Table, tuning: &Tuning) -> Vec<Option<f64>>;
 
     /// The key, from the values.
     fn key_of(values: &[Option<f64>], _: &Tuning) -> Option<f64> {
@@ -50,24 +57,24 @@ pub(crate) trait Formula {
 
 /// Declares [`Score`], and `with_formula!(score, F => body)`, which evaluates the body with that score's type as `F`.
 macro_rules! scores {
-    ($($variant:ident => $formula:ty,)*) => {
+    ($($(#[$doc:meta])* $group:ident { $($variant:ident => $formula:ty,)* })*) => {
         /// A way to rank combinations.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Score {
-            $($variant,)*
+            $($($variant,)*)*
         }
 
         impl Score {
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
+            $($(#[$doc])* pub const $group: &[Self] = &[$(Self::$variant),*];)*
         }
 
         macro_rules! with_formula {
             ($score:expr, $alias:ident => $body:expr) => {
                 match $score {
-                    $(Score::$variant => {
+                    $($(Score::$variant => {
                         type $alias = $formula;
                         $body
-                    })*
+                    })*)*
                 }
             };
         }
@@ -75,17 +82,32 @@ macro_rules! scores {
 }
 
 scores! {
-    Interaction => interaction::Interaction,
-    K2 => k2::K2,
-    Gini => gini::Gini,
-    HsicCr => hsic::HsicCr,
-    G => g::G,
-    Mi => mi::Mi,
-    Lr => lr::Lr,
-    Js => js::Js,
-    Bdeu => bdeu::Bdeu,
-    Je => je::Je,
-    Bayes => bayes::Bayes,
+    /// All scores of classes.
+    ALL {
+        Interaction => interaction::Interaction,
+        Product => product::Product,
+        K2 => k2::K2,
+        Gini => gini::Gini,
+        HsicCr => hsic::HsicCr,
+        G => g::G,
+        Mi => mi::Mi,
+        Lr => lr::Lr,
+        Js => js::Js,
+        Bdeu => bdeu::Bdeu,
+        Je => je::Je,
+        Bayes => bayes::Bayes,
+    }
+    /// Those of a quantitative trait.
+    QUANTITATIVE {
+        InteractionF => least_squares::Interaction,
+        ProductF => least_squares::Product,
+        AssociationF => least_squares::Association,
+    }
+    /// Those of the residuals of a case-control trait.
+    RESIDUAL {
+        Residual => least_squares::Residual,
+        ResidualProduct => least_squares::ResidualProduct,
+    }
 }
 
 /// What a user can change about the scores.
@@ -112,8 +134,6 @@ pub struct Column {
 }
 
 impl Score {
-    pub const DEFAULT: &[Self] = &[Self::Interaction, Self::K2, Self::Gini, Self::HsicCr];
-
     /// The name that `--score` takes.
     pub fn name(self) -> &'static str {
         with_formula!(self, F => F::NAME)
@@ -123,21 +143,26 @@ impl Score {
         with_formula!(self, F => F::COLUMNS).iter().map(|&name| Column { name, integer: name.ends_with("_df") })
     }
 
-    pub fn rank_column(self) -> String {
-        format!("{}_rank", self.name().replace('-', "_"))
+    /// Whether it is a formula of a response's [`Sums`](crate::Sums), and not of a table of classes.
+    pub fn needs_response(self) -> bool {
+        with_formula!(self, F => <F as Formula>::Table::IS_OF_RESPONSE)
     }
 
-    /// One value for each column, `None` where it does not exist. The table has order 2 or more.
-    pub fn values(self, table: &Table, tuning: &Tuning) -> Vec<Option<f64>> {
-        match table.samples() {
-            0 => vec![None; self.columns().len()],
-            _ => with_formula!(self, F => F::values(table, tuning)),
-        }
+    /// Whether its key is the p-value of an interaction, so that its list grows to hold all that are significant.
+    pub fn tests_interaction(self) -> bool {
+        with_formula!(self, F => F::TESTS_INTERACTION)
     }
 
-    /// What the score ranks a table by; higher is better. `None` keeps the table off the score's list.
-    pub fn key(self, table: &Table, tuning: &Tuning) -> Option<f64> {
-        (table.samples() > 0).then(|| with_formula!(self, F => F::key(table, tuning)))?
+    /// One value for each column, `None` where it does not exist. Panics without the score's kind of table, which has
+    /// order 2 or more.
+    pub fn values(self, tables: &dyn Tabulated, tuning: &Tuning) -> Vec<Option<f64>> {
+        let values = with_formula!(self, F => TableKind::of(tables).map(|table| F::values(table, tuning)));
+        values.unwrap_or_else(|| vec![None; self.columns().len()])
+    }
+
+    /// What the score ranks a combination by; higher is better. `None` keeps it off the score's list.
+    pub fn key(self, tables: &dyn Tabulated, tuning: &Tuning) -> Option<f64> {
+        with_formula!(self, F => F::key(TableKind::of(tables)?, tuning))
     }
 
     /// [`Score::key`], from the values of the score's columns.
@@ -167,22 +192,4 @@ fn test_values(test: Test) -> Vec<Option<f64>> {
 
 fn test_key(test: Test) -> Option<f64> {
     test.neglog10p().map(|p| p.0)
-}
-
-impl fmt::Display for Score {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(self.name())
-    }
-}
-
-impl FromStr for Score {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let name = text.trim().to_ascii_lowercase().replace('_', "-");
-        Self::ALL.iter().copied().find(|score| score.name() == name).ok_or_else(|| {
-            let names: Vec<_> = Self::ALL.iter().map(|score| score.name()).collect();
-            format!("there is no score `{text}`; choose from {}", names.join(", "))
-        })
-    }
 }

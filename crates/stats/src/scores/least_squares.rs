@@ -1,0 +1,81 @@
+//! The tests of a real-valued response: a quantitative trait, or what a null model leaves of a case-control one.
+
+use super::{Formula, Tuning};
+use crate::{
+    FTest, Sums, cell_count,
+    screen::{Lanes, Sieve},
+};
+
+/// The terms that a score tests.
+#[derive(Clone, Copy)]
+pub(super) enum Terms {
+    Association,
+    Interaction,
+    Product,
+}
+
+/// A score that is one of the tests of [`Sums`].
+pub(super) trait LeastSquares {
+    const NAME: &str;
+    const COLUMNS: [&str; 3];
+    const TERMS: Terms;
+
+    fn test(sums: &Sums) -> FTest {
+        match Self::TERMS {
+            Terms::Association => sums.association(),
+            Terms::Interaction => sums.interaction(),
+            Terms::Product => sums.product(),
+        }
+    }
+}
+
+macro_rules! least_squares {
+    ($($type:ident: $terms:ident, $name:literal, $stem:literal;)*) => {$(
+        pub(super) struct $type;
+
+        impl LeastSquares for $type {
+            const NAME: &str = $name;
+            const COLUMNS: [&str; 3] = [concat!($stem, "_f"), concat!($stem, "_df"), concat!($stem, "_neglog10p")];
+            const TERMS: Terms = Terms::$terms;
+        }
+    )*};
+}
+
+least_squares! {
+    Interaction: Interaction, "interaction", "interaction";
+    Product: Product, "product", "product";
+    Association: Association, "g", "assoc";
+    Residual: Interaction, "residual", "residual";
+    ResidualProduct: Product, "residual-product", "residual_product";
+}
+
+impl<T: LeastSquares> Formula for T {
+    type Table = Sums;
+
+    const NAME: &str = T::NAME;
+    const COLUMNS: &[&str] = &T::COLUMNS;
+    const SCREEN_COST: [f64; 4] = [0.1; 4];
+    const TESTS_INTERACTION: bool = !matches!(T::TERMS, Terms::Association);
+
+    fn key(sums: &Sums, _: &Tuning) -> Option<f64> {
+        T::test(sums).neglog10p().map(|p| p.0)
+    }
+
+    fn values(sums: &Sums, _: &Tuning) -> Vec<Option<f64>> {
+        let test = T::test(sums);
+        vec![Some(test.f), Some(f64::from(test.df)), test.neglog10p().map(|p| p.0)]
+    }
+
+    fn most_df(order: usize) -> usize {
+        match T::TERMS {
+            Terms::Association => cell_count(order) - 1,
+            Terms::Interaction => 1 << order,
+            Terms::Product => 1,
+        }
+    }
+
+    #[inline(always)]
+    fn screen<L: Lanes, const N: usize>(_: &mut Sieve<L, N>) -> Option<()> {
+        Some(())
+    }
+}
