@@ -3,6 +3,7 @@
 mod bad_input;
 mod filter;
 mod import;
+mod ordinary_files;
 #[cfg(unix)]
 mod outputs;
 mod pipelines;

@@ -11,6 +11,7 @@ from packed import read_bed
 
 FORMATS = Path(os.environ["EPISTREAM_REFERENCE"]).resolve() / "formats"
 DESCRIPTIONS = r"(id|chrom|pos|allele|other_allele)(_\d)?"
+AS_PLINK2 = ["--hard-call-threshold", "0.1"]
 TABLES = ["variants", "candidates", "results"]
 
 
@@ -20,6 +21,8 @@ def cases(folder):
 
 
 SAME, PUBLIC, AWKWARD = cases("same"), cases("public"), cases("awkward")
+# The table is older than quantitative traits.
+AWKWARD["trait_quantitative"] = AWKWARD["trait_quantitative"]._replace(expect="ok")
 
 
 def statistics(folder, name):
@@ -63,9 +66,8 @@ def test_each_hail_export_gives_the_same_rows(epistream, expected, tmp_path, nam
 @pytest.mark.parametrize("name", [name for name, case in PUBLIC.items() if case.counts])
 def test_public_files_give_the_counts_of_plink2(epistream, tmp_path, name):
     case, out = PUBLIC[name], tmp_path / "cohort.bed"
-    epistream(
-        "import", case.genotypes, "--pheno", case.pheno, "--trait", case.trait, "--out", out, cwd=FORMATS / "public"
-    )
+    options = ["--pheno", case.pheno, "--trait", case.trait, *AS_PLINK2]
+    epistream("import", case.genotypes, *options, "--out", out, cwd=FORMATS / "public")
     calls, variants, _ = read_bed(out)
     counts = pd.read_csv(FORMATS / "public" / case.counts, sep="\t", dtype={"chrom": str})
     found = [[(row == copies).sum() for copies in range(4)] for row in calls]
@@ -82,9 +84,8 @@ def test_glows_block_matrix_is_refused(epistream, tmp_path):
 @pytest.mark.parametrize("name", AWKWARD)
 def test_each_awkward_case_ends_as_its_table_says(epistream, tmp_path, name):
     def scan(case, status=0):
-        return epistream(
-            "scan", *case.arguments.split(), "--out", tmp_path / case.name, status=status, cwd=FORMATS / "awkward"
-        )
+        arguments = [*case.arguments.split(), *AS_PLINK2, "--out", tmp_path / case.name]
+        return epistream("scan", *arguments, status=status, cwd=FORMATS / "awkward")
 
     case, out = AWKWARD[name], tmp_path / name
     stderr = scan(case, status=int(case.expect == "error")).stderr
@@ -110,3 +111,7 @@ def test_each_awkward_case_ends_as_its_table_says(epistream, tmp_path, name):
         assert "half-calls read as missing" in stderr
     elif name == "value_half":
         assert "read as missing: 1" in stderr
+
+
+def test_each_reported_file_ends_rightly(tool, binary):
+    tool("check_reported.py", FORMATS / "reported", binary)

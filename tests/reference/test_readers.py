@@ -1,6 +1,7 @@
 """Files that PLINK 2, PyArrow, Polars and DuckDB write with each of their options are read call for call."""
 
 import subprocess
+import uuid
 from decimal import Decimal
 
 import duckdb
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
@@ -70,6 +72,7 @@ def test_alternate_alleles_are_pooled(imported, tmp_path, export, name):
     write_vcf(tmp_path / "a.vcf", "GT", spellings[np.random.default_rng(2).integers(0, 2, calls.shape), calls], "T,C,G")
     plink2(tmp_path, f"--vcf a.vcf {export} --out b")
     assert np.array_equal(imported(tmp_path / name)[0], calls)
+    plink2(tmp_path, "--bfile imported --make-pgen --out c")
 
 
 @pytest.mark.parametrize(
@@ -86,10 +89,14 @@ def test_dosages_become_the_hard_calls_of_plink2(imported, tmp_path, export):
     dosages = np.random.default_rng(3).integers(0, 2001, (60, 501)) / 1000
     write_vcf(tmp_path / "a.vcf", "DS", np.where(dosages == 0.5, ".", dosages.astype(str)))
     plink2(tmp_path, "--vcf a.vcf dosage=DS --make-bed --out a")
-    assert np.array_equal(imported(tmp_path / "a.vcf")[0], read_bed(tmp_path / "a.bed")[0])
+    assert np.array_equal(
+        imported(tmp_path / "a.vcf", "--hard-call-threshold", 0.1)[0], read_bed(tmp_path / "a.bed")[0]
+    )
     plink2(tmp_path, f"--vcf a.vcf dosage=DS --export {export} ref-first --out b")
     plink2(tmp_path, "--bgen b.bgen ref-first --sample b.sample --make-bed --out b")
-    assert np.array_equal(imported(tmp_path / "b.bgen")[0], read_bed(tmp_path / "b.bed")[0])
+    assert np.array_equal(
+        imported(tmp_path / "b.bgen", "--hard-call-threshold", 0.1)[0], read_bed(tmp_path / "b.bed")[0]
+    )
 
 
 @pytest.mark.parametrize(("export", "name"), [("A include-alt", "b.raw"), ("AD", "b.raw"), ("Av", "b.traw")])
@@ -111,7 +118,8 @@ def table(layout, kind):
     def column(calls):
         if pa.types.is_decimal(kind):
             return pa.array([None if call == 3 else Decimal(int(call)) for call in calls], kind)
-        return pa.array(calls, mask=calls == 3).cast(kind)
+        numbers = pa.array(calls, mask=calls == 3)
+        return numbers.cast(kind) if pa.types.is_primitive(kind) else numbers.cast(pa.string()).cast(kind)
 
     if layout == "samples":
         return pa.table({"IID": IDS} | dict(zip(NAMES, map(column, CALLS), strict=True)))
@@ -178,6 +186,9 @@ TYPES = [
     pa.float64(),
     pa.string(),
     pa.decimal128(3, 1),
+    pa.decimal256(50, 20),
+    pa.large_binary(),
+    pa.string_view(),
 ]
 
 
@@ -256,3 +267,54 @@ def test_other_programs_read_imported_parquet(epistream, tmp_path, variants, sam
     assert pl.read_parquet(path)["genotypes"].to_list() == expected
     assert pq.read_table(path)["genotypes"].to_pylist() == expected
     assert [row for (row,) in duckdb.read_parquet(str(path)).select("genotypes").fetchall()] == expected
+
+
+def without_second_row(lists):
+    return pa.ListArray.from_arrays(lists.offsets, lists.values, mask=pa.array(np.arange(len(lists)) == 1))
+
+
+@pytest.mark.parametrize(
+    ("writer", "change"),
+    [
+        ("ipc", without_second_row),
+        ("ipc", lambda lists: pa.FixedSizeListArray.from_arrays(lists.values, 301, mask=pa.array(np.arange(70) == 1))),
+        ("ipc", lambda lists: pa.array(without_second_row(lists).to_pylist(), pa.list_view(pa.int8()))),
+        ("snappy", lambda lists: pa.array(without_second_row(lists).to_pylist(), lists.type)),
+    ],
+)
+def test_a_null_list_is_a_variant_with_no_calls(imported, tmp_path, writer, change):
+    rows = table("lists", pa.int8())
+    WRITERS[writer](rows.set_column(3, "genotypes", change(rows["genotypes"].chunk(0))), str(tmp_path / "cohort"))
+    assert np.array_equal(imported(tmp_path / "cohort")[0], np.where(np.arange(70)[:, None] == 1, 3, CALLS))
+
+
+@pytest.mark.parametrize("encode", [pc.run_end_encode, pc.dictionary_encode])
+@pytest.mark.parametrize("layout", ["samples", "variants", "calls"])
+def test_encoded_arrow_columns(imported, tmp_path, layout, encode):
+    rows = table(layout, pa.int8())
+    WRITERS["ipc"](pa.table([encode(column) for column in rows.columns], rows.column_names), str(tmp_path / "cohort"))
+    assert np.array_equal(imported(tmp_path / "cohort")[0], CALLS)
+
+
+@pytest.mark.parametrize("writer", ["snappy", "ipc"])
+def test_uuids_as_ids_beside_columns_of_rarer_types(imported, tmp_path, writer):
+    ids = [uuid.UUID(int=at) for at in range(301)]
+    rows = table("samples", pa.int8()).set_column(0, "IID", pa.array([one.bytes for one in ids], pa.uuid()))
+    rows = rows.add_column(1, "tags", pa.array([[("a", 1)]] * 301, pa.map_(pa.string(), pa.int8())))
+    rows = rows.add_column(1, "seen", pa.array(range(1000, 1301), pa.timestamp("s", "Europe/Oslo")))
+    WRITERS[writer](rows, str(tmp_path / "cohort"))
+    calls, _, samples = imported(tmp_path / "cohort", "--ignore-columns", "tags")
+    assert np.array_equal(calls, CALLS)
+    assert samples == [str(one) for one in ids]
+
+
+@pytest.mark.parametrize("codec", ["none", "snappy", "zstd"])
+def test_a_page_that_fails_its_checksum_is_refused(epistream, imported, tmp_path, codec):
+    path = tmp_path / "a.parquet"
+    pq.write_table(table("samples", pa.int8()), path, compression=codec, write_page_checksum=True)
+    assert np.array_equal(imported(path)[0], CALLS)
+    chunk = pq.read_metadata(path).row_group(0).column(5)
+    damaged = bytearray(path.read_bytes())
+    damaged[chunk.dictionary_page_offset + chunk.total_compressed_size - 2] ^= 1
+    path.write_bytes(damaged)
+    assert "checksum" in epistream("import", path, "--out", tmp_path / "b.bed", status=1).stderr

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use libdeflater::Decompressor;
 use rayon::prelude::*;
-
-use crate::{Result, error::fail, file};
+use samples::{Result, error::fail, file};
 
 /// A gzip header with one extra field, `BC`, which holds the block's size.
 const HEADER: usize = 18;

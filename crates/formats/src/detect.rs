@@ -3,16 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use samples::{
+    Error, Result,
+    columnar::{Dataset, TableFile, is_table},
+    error::fail,
+    file,
+};
 
 use crate::{
-    Error, ReadOptions, Result, bgen, bgzf,
-    columnar::{self, Dataset, TableFile},
-    companions::main_file,
-    delimited,
-    error::{At, fail},
-    file, natural, plink,
+    bgen, bgzf, columnar, delimited,
+    files::{main_file, main_files_in},
+    options::ReadOptions,
+    plink,
     reader::{Reader, in_order},
-    vcf,
+    stored, vcf,
 };
 
 /// A file that is a cohort of its own, or Parquet and Arrow files that are one table.
@@ -43,7 +47,7 @@ fn find(paths: &[PathBuf]) -> Result<Vec<Found>> {
     let mut files = Vec::new();
     for path in paths {
         if path.is_dir() {
-            files.extend(files_in(path)?.into_iter().map(|file| (file, path.as_path())));
+            files.extend(main_files_in(path)?.into_iter().map(|file| (file, path.as_path())));
         } else {
             files.push((main_file(path), Path::new("")));
         }
@@ -55,14 +59,16 @@ fn find(paths: &[PathBuf]) -> Result<Vec<Found>> {
     if files.is_empty() {
         return Err(Error::new(Path::new("GENOTYPES"), "no file is given"));
     }
-    let table = |(path, root): &(PathBuf, &Path)| {
-        columnar::is_table(&file::map(path)?).then(|| TableFile::open(path, root)).transpose()
-    };
+    let table = |(path, root): &(PathBuf, &Path)| is_table(path).then(|| TableFile::open(path, root)).transpose();
     let tables = in_order(files.par_iter().map(table))?;
     let mut found = Vec::new();
     for ((path, root), table) in files.into_iter().zip(tables) {
         let alone = match (table, found.last_mut()) {
-            (Some(table), Some(Found::Table(dataset))) => dataset.extend(table),
+            (Some(table), Some(Found::Table(dataset)))
+                if stored::samples(&table) == stored::samples(dataset.first_file()) =>
+            {
+                dataset.extend(table)
+            }
             (Some(table), _) => Some(table),
             (None, _) => {
                 found.push(Found::File(path));
@@ -87,46 +93,15 @@ fn open_file(path: &Path, options: &ReadOptions) -> Result<Box<dyn Reader>> {
         ([0x6c, 0x1b, ..], _) if !bytes.starts_with(&start) => fail!(path, "the file is compressed; unpack it first"),
         ([0x6c, 0x1b, 0 | 1, ..], _) | (_, "bed") => Box::new(plink::Bed::open(path)?),
         ([0x6c, 0x1b, ..], _) => Box::new(plink::Pgen::open(path)?),
-        ([b'B', b'C', b'F', 0..=4, ..], _) => Box::new(vcf::Bcf::open(path)?),
+        ([b'B', b'C', b'F', 0..=4, ..], _) => Box::new(vcf::Bcf::open(path, options)?),
         (start, extension) if start.starts_with(b"##fileformat=VCF") || extension == "vcf" => {
-            Box::new(vcf::Vcf::open(path)?)
+            Box::new(vcf::Vcf::open(path, options)?)
         }
         (_, extension) if bgen::is_bgen(&bytes) || extension == "bgen" => Box::new(bgen::Bgen::open(path, options)?),
-        (_, "ped") => Box::new(plink::open_ped(path)?),
+        (_, "ped") => Box::new(plink::open_ped(path, options)?),
         (_, extension @ ("parquet" | "arrow" | "feather" | "bcf" | "pgen")) => {
             fail!(path, "the file does not start as a {extension} file does; it is damaged, or has the wrong name")
         }
         _ => delimited::open(path, options)?,
     })
-}
-
-/// The genotype files in and below a folder, in natural order. Where there are Parquet or Arrow files, only those.
-fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let (mut folders, mut tables, mut others) = (vec![folder.to_owned()], Vec::new(), Vec::new());
-    while let Some(folder) = folders.pop() {
-        for entry in folder.read_dir().at(&folder)? {
-            let path = entry.at(&folder)?.path();
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            if name == "_delta_log" {
-                fail!(&folder, "this is a Delta table, whose folder also holds deleted rows; export it as Parquet");
-            } else if name.starts_with(['.', '_']) && !name.contains('=') {
-                // Spark's markers and checksums.
-            } else if path.is_dir() {
-                folders.push(path);
-            } else {
-                match file::extension(&path).as_str() {
-                    "parquet" | "pq" | "parq" | "arrow" | "feather" | "ipc" | "arrows" => tables.push(path),
-                    "bed" | "pgen" | "bgen" | "vcf" | "bcf" => others.push(path),
-                    "" if columnar::is_table(&file::map(&path)?) => tables.push(path),
-                    _ => {}
-                }
-            }
-        }
-    }
-    let mut files = if tables.is_empty() { others } else { tables };
-    if files.is_empty() {
-        fail!(folder, "the folder holds no Parquet, Arrow, PLINK, VCF or BGEN file; check the path");
-    }
-    files.sort_by(|a, b| natural::compare(&a.to_string_lossy(), &b.to_string_lossy()));
-    Ok(files)
 }

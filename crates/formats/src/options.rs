@@ -2,28 +2,36 @@
 
 use std::path::PathBuf;
 
-use crate::{MissingValues, TraitType};
+use samples::TraitOptions;
 
-/// The options of [`Input::open`](crate::Input::open). Messages name them by the flags given here.
+use crate::calls::Threshold;
+
+/// The options of `Input::open`. Messages name them by the flags given here.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
-    /// `--pheno`: a table with the trait. Without it the trait comes from the genotype files.
-    pub pheno: Option<PathBuf>,
-    /// `--trait`: the trait's column.
-    pub trait_column: Option<String>,
-    /// `--case`: the trait's value in cases.
-    pub case: Option<String>,
-    /// `--trait-type`: what the trait is, where its values do not tell.
-    pub trait_type: Option<TraitType>,
-    pub missing_values: MissingValues,
+    pub traits: TraitOptions,
     /// `--layout`: what a row of a genotype table is.
     pub layout: Option<Layout>,
-    /// `--id-column`: the column of sample IDs, in a genotype table and in `pheno`.
-    pub id_column: Option<String>,
     /// `--ignore-columns`: columns of a genotype table that hold no genotypes.
     pub ignore_columns: Vec<String>,
     /// `--sample-file`: the sample file of BGEN files, where it is not `NAME.sample` beside each.
     pub sample_file: Option<PathBuf>,
+    /// `--hard-call-threshold`.
+    pub threshold: Threshold,
+    /// `--memory`, in bytes.
+    pub memory: Option<u64>,
+}
+
+impl ReadOptions {
+    /// Reading a line takes a few times its length.
+    pub(crate) fn most_line_bytes(&self) -> usize {
+        self.memory.map_or(u64::MAX, |memory| memory / 4).clamp(8 << 20, 256 << 20) as usize
+    }
+
+    /// Whether the user has said, with `none`, that all columns but those named hold genotypes.
+    pub(crate) fn ignores_no_other_column(&self) -> bool {
+        self.ignore_columns.iter().any(|name| name == "none")
+    }
 }
 
 /// What one row of a genotype table is. On the command line: `samples`, `variants` or `calls`.

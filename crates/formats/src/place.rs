@@ -1,8 +1,10 @@
-//! A variant's chromosome, position and alleles, with every format's spelling of "unknown" made `None`.
+//! A variant's chromosome, position, alleles and INFO score, with every format's spelling of "unknown" made `None`.
 
 use genotypes::CompactString;
-
-use crate::{is_missing, parse_number, text::compact};
+use samples::{
+    error::quote,
+    text::{compact, is_missing, parse_number},
+};
 
 /// A chromosome or an allele.
 pub fn name(text: &[u8]) -> Option<CompactString> {
@@ -21,5 +23,18 @@ pub fn position(text: &[u8]) -> Option<Option<i64>> {
 }
 
 pub fn not_a_position(text: &[u8]) -> String {
-    format!("the position {} is not a whole number; correct it", crate::error::quote(text))
+    format!("the position {} is not a whole number; correct it", quote(text))
+}
+
+/// The keys under which IMPUTE, Minimac and Beagle give the quality of an imputed variant.
+pub const INFO_KEYS: [&str; 3] = ["INFO", "R2", "DR2"];
+
+pub fn info(score: f32) -> Option<f32> {
+    score.is_finite().then(|| score.clamp(0.0, 1.0))
+}
+
+/// The score in a column such as `AF=0.1;R2=0.9`. Of several ALT alleles, the first's.
+pub fn info_among(pairs: &[u8]) -> Option<f32> {
+    let mut pairs = str::from_utf8(pairs).ok()?.split(';').filter_map(|pair| pair.split_once('='));
+    info(pairs.find(|(key, _)| INFO_KEYS.contains(key))?.1.split(',').next()?.parse().ok()?)
 }

@@ -1,18 +1,15 @@
 //! What each format implements, and the pass over a file that all of them share.
 
-use std::{
-    borrow::Cow,
-    ops::Range,
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
-};
+use std::{borrow::Cow, ops::Range};
 
 use genotypes::{Variant, VariantIndex, row_bytes};
 use rayon::prelude::*;
+use samples::{Error, Roster};
 
 use crate::{
-    Error, Wanted,
+    calls::Rules,
     records::{Record, Records},
-    samples::Roster,
+    source::Wanted,
 };
 
 /// About how many bytes of packed rows go into one block.
@@ -23,12 +20,15 @@ pub trait Reader: Send + Sync {
     /// The cohort takes all but the path and the samples out of it.
     fn roster(&mut self) -> &mut Roster;
 
-    fn variant_count(&self) -> Option<usize>;
+    /// Where the format tells it without a pass.
+    fn variant_count(&self) -> Option<usize> {
+        None
+    }
 
     /// Emits the wanted variants in order, and returns how many variants there are in all.
     fn read(&self, pass: &mut Pass<'_>) -> Result<usize, Stop>;
 
-    /// Called now and then during a pass, to [release](crate::file::Mapped::release) what the reader has mapped.
+    /// Called now and then during a pass, to [release](samples::file::Mapped::release) what the reader has mapped.
     fn release(&self) {}
 }
 
@@ -43,47 +43,6 @@ pub enum Stop {
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {
         Self::Failed(error)
-    }
-}
-
-/// A rule that changed what a file says.
-#[derive(Clone, Copy, Debug)]
-pub enum Rule {
-    HalfCall,
-    UncertainDosage,
-    Polyploid,
-    Multiallelic,
-    Unnamed,
-}
-
-/// How often each [`Rule`] applied.
-#[derive(Debug, Default)]
-pub struct Tally([AtomicU64; 5]);
-
-impl Tally {
-    pub fn add(&self, rule: Rule, count: usize) {
-        if count > 0 {
-            self.0[rule as usize].fetch_add(count as u64, Relaxed);
-        }
-    }
-
-    /// Keeps the counts of the widest pass, so that reading twice does not count twice.
-    pub fn keep_most(&self, other: &Self) {
-        for (mine, theirs) in self.0.iter().zip(&other.0) {
-            mine.fetch_max(theirs.load(Relaxed), Relaxed);
-        }
-    }
-
-    pub fn notes(&self) -> impl Iterator<Item = String> {
-        let meanings = [
-            "half-calls read as missing",
-            "dosages further than 0.1 from a whole number, read as missing",
-            "calls of more than two alleles, read as missing",
-            "multiallelic variants, with their ALT alleles pooled",
-            "variants without an ID, named by their place",
-        ];
-        let counts = self.0.iter().map(|count| count.load(Relaxed));
-        counts.zip(meanings).filter(|(count, _)| *count > 0).map(|(count, meaning)| format!("{meaning}: {count}"))
     }
 }
 
@@ -116,7 +75,7 @@ pub type Sink<'a> = dyn FnMut(usize, Vec<Variant>, Cow<'_, [u8]>) -> Result<(), 
 /// One reading of one file.
 pub struct Pass<'a> {
     pub selection: Selection<'a>,
-    pub tally: &'a Tally,
+    pub rules: &'a Rules,
     pub sink: &'a mut Sink<'a>,
 }
 
@@ -205,11 +164,20 @@ pub fn decode_rows<S: Default>(
 }
 
 /// The results of parallel work, or its first error.
-pub fn in_order<T: Send>(work: impl ParallelIterator<Item = Result<T, Error>>) -> Result<Vec<T>, Error> {
+pub fn in_order<T: Send, E: Send>(work: impl ParallelIterator<Item = Result<T, E>>) -> Result<Vec<T>, E> {
     work.collect::<Vec<_>>().into_iter().collect()
 }
 
 /// The number of variants in a block.
 pub fn block_variants(samples: usize) -> usize {
     (BLOCK_BYTES / row_bytes(samples).max(1)).clamp(16, 16_384)
+}
+
+/// Some rows of a packed matrix, borrowed if they are consecutive. `indices` ascend and are not empty.
+pub fn chosen_rows<'a>(rows: &'a [u8], length: usize, indices: &[usize]) -> Cow<'a, [u8]> {
+    let (first, last) = (indices[0], indices[indices.len() - 1]);
+    if last - first + 1 == indices.len() {
+        return rows[first * length..(last + 1) * length].into();
+    }
+    indices.iter().map(|index| &rows[index * length..][..length]).collect::<Vec<_>>().concat().into()
 }

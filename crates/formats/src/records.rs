@@ -6,12 +6,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Error, Result, bgzf, error::fail, file};
+use samples::{Error, Result, error::fail, file};
+
+use crate::bgzf;
 
 /// Bytes per batch and thread.
 const BATCH: usize = 2 << 20;
-/// A record of ten million samples at a hundred bytes each.
-const MAX_RECORD: usize = 1 << 30;
 
 /// Finds the first record in some bytes: where its content lies, and where the next starts. The flag says that no
 /// more bytes will come.
@@ -56,6 +56,7 @@ pub struct Records {
     path: PathBuf,
     supply: Supply,
     cut: Cut,
+    most_record_bytes: usize,
     /// Bytes still to be dropped from the start.
     skip: usize,
     /// The start of a record that the last batch did not finish.
@@ -73,7 +74,7 @@ struct Buffer {
 
 impl Records {
     /// The records of a file from byte `skip` of its decompressed content.
-    pub fn open(path: &Path, skip: usize, cut: Cut) -> Result<Self> {
+    pub fn open(path: &Path, skip: usize, cut: Cut, most_record_bytes: usize) -> Result<Self> {
         let mapped = file::map(path)?;
         let supply = if bgzf::is_bgzf(&mapped) {
             bgzf::check_end(path, &mapped)?;
@@ -82,7 +83,16 @@ impl Records {
             Supply::Stream(file::stream(path)?)
         };
         let size = bgzf::MAX_BLOCK;
-        Ok(Self { path: path.to_owned(), supply, cut, skip, carried: Vec::new(), is_drained: false, size })
+        Ok(Self {
+            path: path.to_owned(),
+            supply,
+            cut,
+            most_record_bytes,
+            skip,
+            carried: Vec::new(),
+            is_drained: false,
+            size,
+        })
     }
 
     /// Calls `each` with every batch of records, in order.
@@ -108,27 +118,30 @@ impl Records {
     fn fill(&mut self, buffer: &mut Buffer) -> Result<()> {
         let Buffer { bytes, records } = buffer;
         records.clear();
+        let mut end = self.carried.len();
+        bytes.resize(end.max(bytes.len()), 0);
+        bytes[..end].copy_from_slice(&self.carried);
+        let mut at = 0;
         while records.is_empty() && !self.is_drained {
-            let carried = self.carried.len();
-            if carried > MAX_RECORD {
-                fail!(&self.path, "a line or record is longer than 1 GiB, so the file is damaged; export it again");
-            }
+            let Some(allowed) = self.most_record_bytes.checked_sub(end - at) else {
+                return Err(file::too_long(&self.path, self.most_record_bytes));
+            };
             self.size = (4 * self.size).min(BATCH * rayon::current_num_threads().min(16));
-            let room = carried + self.size.max(carried);
+            let room = end + self.size.max(end).min(allowed + bgzf::MAX_BLOCK);
             bytes.resize(room.max(bytes.len()), 0);
-            bytes[..carried].copy_from_slice(&self.carried);
-            let end = carried + self.supply(&mut bytes[carried..room])?;
-            let mut at = self.skip.min(end);
-            self.skip -= at;
+            end += self.supply(&mut bytes[end..room])?;
+            let skipped = self.skip.min(end - at);
+            self.skip -= skipped;
+            at += skipped;
             while let Some((content, length)) = (self.cut)(&bytes[at..end], self.is_drained) {
                 records.push(at + content.start..at + content.end);
                 at += length;
             }
-            if self.is_drained && at < end {
-                fail!(&self.path, "{}", file::CUT_OFF);
-            }
-            bytes[at..end].clone_into(&mut self.carried);
         }
+        if self.is_drained && at < end {
+            fail!(&self.path, "{}", file::CUT_OFF);
+        }
+        bytes[at..end].clone_into(&mut self.carried);
         Ok(())
     }
 

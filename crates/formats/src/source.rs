@@ -3,8 +3,7 @@
 use std::ops::ControlFlow;
 
 use genotypes::{Block, Sample, VariantIndex};
-
-use crate::Result;
+use samples::Result;
 
 /// The variants that a reader's caller needs.
 #[derive(Clone, Copy, Debug)]

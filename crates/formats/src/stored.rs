@@ -1,21 +1,20 @@
 //! The metadata by which epistream's own Arrow and Parquet cohorts carry their samples and trait.
 
-use std::{collections::HashMap, path::Path};
+use std::collections::HashMap;
 
 use genotypes::{Class, Sample, Sex, Trait};
+use samples::{
+    Field, Result, Roster,
+    columnar::{Dataset, TableFile},
+    error::fail,
+    file, spell_measurement,
+};
 use serde_json::{Value, json};
 
-use crate::{
-    Result,
-    error::fail,
-    file,
-    samples::{Field, Roster, spell_measurement},
-};
-
 /// The key of a JSON object: `version`, and the equally long arrays `FID`, `IID`, `sex` and `status`.
-pub const KEY: &str = "epistream.cohort";
+const KEY: &str = "epistream.cohort";
 /// The keys under which other programs may list sample IDs, as a JSON array.
-pub const ID_KEYS: [&str; 2] = ["samples", "sample_ids"];
+const ID_KEYS: [&str; 2] = ["samples", "sample_ids"];
 /// In version 1 `status` is `case` or `control`. Only a quantitative trait needs version 2, where it is a number.
 const VERSION: u64 = 2;
 /// The column of packed rows.
@@ -39,8 +38,14 @@ pub fn metadata(samples: &[Sample], classes: &Trait) -> HashMap<String, String> 
     HashMap::from([(KEY.to_owned(), cohort.to_string())])
 }
 
-/// The samples in the value of [`KEY`] or of one of [`ID_KEYS`].
-pub fn roster(path: &Path, json: &str) -> Result<Roster> {
+/// The samples that a file's metadata lists, as JSON.
+pub fn samples(file: &TableFile) -> Option<&str> {
+    file.metadata(KEY).or(ID_KEYS.iter().find_map(|key| file.metadata(key).filter(|ids| ids.starts_with("[\""))))
+}
+
+pub fn roster(dataset: &Dataset) -> Result<Option<Roster>> {
+    let Some(json) = samples(dataset.first_file()) else { return Ok(None) };
+    let path = &dataset.path;
     let damaged = |cause: &dyn std::fmt::Display| file::damaged(path, format!("the list of samples: {cause}"));
     let cohort = match serde_json::from_str(json).map_err(|error| damaged(&error))? {
         ids @ Value::Array(_) => json!({ "IID": ids }),
@@ -65,5 +70,5 @@ pub fn roster(path: &Path, json: &str) -> Result<Roster> {
         };
         fields.push(Field { name: name.into(), values: values.iter().map(text).collect() });
     }
-    Roster::of_columns(path, rows, fields, None)
+    Roster::of_columns(path, rows, fields, None).map(Some)
 }

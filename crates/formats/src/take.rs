@@ -21,7 +21,7 @@ pub fn counted<'a>(rest: &mut &'a [u8], length: usize) -> Option<&'a [u8]> {
     number(rest, length).and_then(|count| bytes(rest, count))
 }
 
-/// A base-128 integer of up to 32 bits, as Parquet and pgen files write them.
+/// A base-128 integer of up to 32 bits, as pgen files write them.
 #[inline(always)]
 pub fn varint(rest: &mut &[u8]) -> Option<usize> {
     let mut value = 0;

@@ -7,16 +7,20 @@ use std::path::Path;
 
 use genotypes::{Sample, Variant};
 use probabilities::{Coding, Scratch};
+use samples::{
+    Error, Result, Roster, check_sample_count,
+    error::{fail, quote},
+    file,
+    text::compact,
+};
 
 use crate::{
-    Error, ReadOptions, Result,
-    calls::token,
-    error::{fail, quote},
-    file, place,
+    calls::Token,
+    files::sibling,
+    options::ReadOptions,
+    place,
     reader::{Pass, Reader, Stop, block_variants, decode_rows},
-    samples::{Roster, label},
     take,
-    text::compact,
 };
 
 pub fn is_bgen(bytes: &[u8]) -> bool {
@@ -45,6 +49,9 @@ struct Stored<'a> {
 impl Bgen {
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self> {
         let bytes = file::map(path)?;
+        if is_bgen(&bytes) {
+            check_sample_count(path, take::unsigned(&bytes[12..16]))?;
+        }
         let header = || {
             let mut rest = &bytes[..];
             let [offset, length, variants, samples] = [(); 4].map(|()| take::number(&mut rest, 4));
@@ -63,7 +70,7 @@ impl Bgen {
         let Some((start, variants, coding, ids)) = header() else {
             return Err(file::damaged(path, "it has no valid header of BGEN 1.1 to 1.3"));
         };
-        let roster = match options.sample_file.clone().or_else(|| file::sibling(path, &["sample"])) {
+        let roster = match options.sample_file.clone().or_else(|| sibling(path, &["sample"])) {
             Some(sample_path) => sample_file::read(&sample_path, path, coding.samples, &ids)?,
             None if !ids.is_empty() => Roster::of_ids(path, ids)?,
             // Only the first variant can vouch for the number of samples.
@@ -118,7 +125,9 @@ impl Reader for Bgen {
     }
 
     fn read(&self, pass: &mut Pass<'_>) -> Result<usize, Stop> {
-        let (path, samples, tally) = (&self.path, self.coding.samples, pass.tally);
+        let path = &self.path;
+        let samples = self.coding.samples;
+        let rules = pass.rules;
         let damaged = |index: usize| file::damaged(path, format!("at variant {} of {}", index + 1, self.variants));
         let (mut rest, mut next) = (&self.bytes[self.start..], 0);
         pass.by_index(self.variants, block_variants(samples), |indices| {
@@ -129,19 +138,16 @@ impl Reader for Bgen {
                 records.extend((next == indices[records.len()]).then_some(record));
                 next += 1;
             }
-            decode_rows(indices, samples, |scratch: &mut Scratch, index, row| {
+            decode_rows(indices, samples, |(scratch, tokens): &mut (Scratch, Vec<Token>), index, row| {
                 let record = &records[indices.partition_point(|&other| other < index)];
-                let tokens =
-                    scratch.decode(self.coding, record.data, record.alleles.len()).ok_or_else(|| damaged(index))?;
-                token::pack(tokens, tally, row).map(|()| record.variant()).map_err(|sample| {
-                    let (variant, sample) = (quote(record.variant().id), quote(label(&self.roster.samples[sample])));
-                    Error::new(
-                        path,
-                        format!(
-                            "variant {variant}, sample {sample}: the probabilities exceed 1; export the file again"
-                        ),
-                    )
-                })
+                let dosages = scratch.decode(self.coding, record.data, record.alleles.len());
+                let info = rules.call(dosages.ok_or_else(|| damaged(index))?, tokens);
+                let variant = Variant { info, ..record.variant() };
+                rules.pack(tokens, row).map_err(|sample| {
+                    let place = format!("variant {}, {}", quote(&variant.id), self.roster.describe(sample));
+                    Error::new(path, format!("{place}: the probabilities exceed 1; export the file again"))
+                })?;
+                Ok(variant)
             })
         })?;
         if next == self.variants && !rest.is_empty() {

@@ -1,24 +1,20 @@
 //! A row per call, as a database or Hail's `entries()` gives it. It is read once, on opening.
 
-use foldhash::HashMap;
-use genotypes::CompactString;
-use rayon::prelude::*;
+use std::sync::Mutex;
 
-use super::{
-    chunk::{AlleleIndices, Chunk, Cursor, Texts},
-    dataset::{Dataset, Group},
-};
-use crate::{
+use foldhash::HashMap;
+use rayon::prelude::*;
+use samples::{
     Result,
-    calls::token,
+    columnar::{BATCH_ROWS, Dataset, Group, Interner, Values},
+};
+
+use super::cells::{Cells, not_a_genotype};
+use crate::{
     layout::Header,
     reader::in_order,
-    scatter::{Key, Numbering, Scatter, Scattered},
+    scatter::{Numbering, Scatter, Scattered},
 };
-
-/// Rows decoded at a time: few enough for the cache.
-const ROWS: usize = 1 << 14;
-const UNKNOWN: u32 = u32::MAX;
 
 pub fn read(dataset: &Dataset, header: &Header<'_>) -> Result<Scattered> {
     let scatter = Scatter::new(header)?;
@@ -30,92 +26,60 @@ pub fn read(dataset: &Dataset, header: &Header<'_>) -> Result<Scattered> {
 }
 
 fn read_group(dataset: &Dataset, group: &Group, scatter: &Scatter) -> Result<()> {
-    let chunks = |leaves: &[usize]| leaves.iter().map(|&leaf| dataset.chunk(group, leaf)).collect::<Result<Vec<_>>>();
-    let (of_sample, of_variant) = (chunks(&scatter.sample_columns)?, chunks(&scatter.columns.variant.all())?);
-    let (mut samples, mut variants) = (Keys::new(&of_sample), Keys::new(&of_variant));
-    let calls = dataset.chunk(group, scatter.columns.call)?;
-    let mut genotypes = calls.cursor(0..calls.len(), &scatter.alphabet);
-    let (mut alleles, mut joined) = (calls.cursor(0..calls.len(), AlleleIndices), Vec::new());
-    for start in (0..group.rows).step_by(ROWS) {
-        let rows = ROWS.min(group.rows - start);
-        let tokens = if calls.is_list {
-            joined.clear();
-            alleles.take_calls(rows, &mut joined)?;
-            &joined
-        } else {
-            genotypes.take(rows)?.0
-        };
-        if token::union(tokens) >= token::INVALID
-            && let Some(at) = tokens.iter().position(|&token| token == token::INVALID)
-        {
-            return Err(dataset.not_a_genotype(group, scatter.columns.call, start + at, start + at));
-        }
-        scatter.put(variants.take(rows, || scatter.variants())?, samples.take(rows, || scatter.samples())?, tokens)?;
+    let batches = |&leaf: &usize| dataset.read(group, leaf, 0..group.rows);
+    let mut samples = Keys::new(scatter.sample_columns.iter().map(batches));
+    let mut variants = Keys::new(scatter.columns.variant.all().iter().map(batches));
+    let mut cells = Cells::default();
+    for (calls, first) in batches(&scatter.columns.call).zip((0..).step_by(BATCH_ROWS)) {
+        let calls = calls?;
+        let wrong = |at: usize| not_a_genotype(dataset, group, scatter.columns.call, first + at, &calls.row_text(at));
+        cells.clear();
+        cells.extend(&calls, 0, &scatter.alphabet, scatter.threshold).map_err(wrong)?;
+        scatter.put(
+            &variants.next(&scatter.variants)?,
+            &samples.next(&scatter.samples)?,
+            &cells.tokens,
+            &cells.dosages,
+        )?;
     }
     Ok(())
 }
 
 /// Turns the columns that identify a sample or a variant into its number, comparing text as seldom as it can.
-struct Keys<'a> {
-    cursors: Vec<Cursor<'a, Texts>>,
-    /// For each column, the texts of the current rows.
-    columns: Vec<Vec<u32>>,
-    /// The number of each text, for a key of one column; and of each combination of texts, for a longer one.
-    by_text: Vec<u32>,
-    by_texts: HashMap<Vec<u32>, u32>,
-    numbers: Vec<u32>,
+struct Keys<Batches> {
+    columns: Vec<(Batches, Interner)>,
+    /// Numbers the combinations of the texts of the first two columns, then of those with the third's, and so on.
+    pairs: HashMap<(usize, u32, u32), u32>,
+    /// The number in the whole table of each text or combination.
+    numbers: Vec<Option<u32>>,
 }
 
-impl<'a> Keys<'a> {
-    fn new(chunks: &'a [Chunk<'a>]) -> Self {
-        let cursors = chunks.iter().map(|chunk| chunk.cursor(0..chunk.len(), Texts::default())).collect();
-        let (by_text, by_texts, numbers) = Default::default();
-        Self { cursors, columns: vec![Vec::new(); chunks.len()], by_text, by_texts, numbers }
+impl<Batches: Iterator<Item = Result<Values>>> Keys<Batches> {
+    fn new(columns: impl Iterator<Item = Batches>) -> Self {
+        let columns = columns.map(|batches| (batches, Interner::default())).collect();
+        Self { columns, pairs: HashMap::default(), numbers: Vec::new() }
     }
 
-    fn take<G: std::ops::DerefMut<Target = Numbering<Key>>>(
-        &mut self,
-        rows: usize,
-        lock: impl Fn() -> G,
-    ) -> Result<&[u32]> {
-        for (cursor, column) in self.cursors.iter_mut().zip(&mut self.columns) {
-            cursor.take_texts(rows, column)?;
+    fn next(&mut self, numbering: &Mutex<Numbering>) -> Result<Vec<u32>> {
+        let mut texts = Vec::new();
+        for (batches, interner) in &mut self.columns {
+            texts.push(interner.rows(&batches.next().expect("all columns have the same batches")?));
         }
-        let Self { cursors, columns, by_text, by_texts, numbers } = self;
-        let (mut numbering, mut last) = (None, numbers.last().copied().unwrap_or(UNKNOWN));
-        let mut look_up = |key: &[CompactString]| {
-            last = numbering.get_or_insert_with(&lock).number(key, last);
-            last
-        };
-        numbers.clear();
-        if let [column] = &columns[..] {
-            let texts = &cursors[0].convert.texts;
-            by_text.resize(texts.len(), UNKNOWN);
-            numbers.extend(column.iter().map(|&text| {
-                let number = &mut by_text[text as usize];
-                if *number == UNKNOWN {
-                    *number = look_up(std::slice::from_ref(&texts[text as usize]));
-                }
-                *number
-            }));
-            return Ok(numbers);
+        let mut keys = texts[0].clone();
+        for (at, column) in texts.iter().enumerate().skip(1) {
+            for (key, &text) in keys.iter_mut().zip(column) {
+                let fresh = self.pairs.len() as u32;
+                *key = *self.pairs.entry((at, *key, text)).or_insert(fresh);
+            }
         }
-        let mut is_new = vec![false; rows];
-        for column in &*columns {
-            is_new[1..].iter_mut().zip(column.windows(2)).for_each(|(is_new, pair)| *is_new |= pair[0] != pair[1]);
-        }
-        let (mut row, mut texts) = (0, Vec::new());
-        for run in is_new.chunk_by(|_, is_new| !is_new) {
-            texts.clear();
-            texts.extend(columns.iter().map(|column| column[row]));
-            let number = by_texts.get(&texts).copied().unwrap_or_else(|| {
-                let cells =
-                    cursors.iter().zip(&texts).map(|(cursor, &text)| cursor.convert.texts[text as usize].clone());
-                *by_texts.entry(texts.clone()).or_insert(look_up(&cells.collect::<Key>()))
+        self.numbers.resize(self.pairs.len().max(self.columns[0].1.texts.len()), None);
+        let mut locked = None;
+        for (row, key) in keys.iter_mut().enumerate() {
+            *key = *self.numbers[*key as usize].get_or_insert_with(|| {
+                let cells = self.columns.iter().zip(&texts).map(|((_, all), own)| all.texts[own[row] as usize].clone());
+                locked.get_or_insert_with(|| numbering.lock().expect("no holder panics")).number(&Vec::from_iter(cells))
             });
-            row += run.len();
-            numbers.resize(row, number);
         }
-        Ok(numbers)
+        Ok(keys)
     }
 }

@@ -1,15 +1,14 @@
 //! A row per sample and a column per variant.
 
 use genotypes::{CompactString, Variant};
+use samples::{Result, Roster, check_sample_count, columnar::Dataset};
 
-use super::{chunk::Entries, dataset::Dataset};
+use super::cells::Cells;
 use crate::{
-    Result,
-    calls::{Alphabet, Token},
+    calls::{Alphabet, Moments},
     layout::SampleRows,
     place,
     reader::{Pass, Reader, Stop, block_variants, decode_rows},
-    samples::Roster,
 };
 
 pub struct BySample {
@@ -21,6 +20,7 @@ pub struct BySample {
 
 impl BySample {
     pub fn open(dataset: Dataset, columns: SampleRows) -> Result<Self> {
+        check_sample_count(&dataset.path, dataset.rows())?;
         let fields = columns.fields.iter().map(|field| dataset.texts(field.0, usize::MAX)).collect::<Result<_>>()?;
         let roster = columns.roster(&dataset.path, dataset.rows(), fields)?;
         let mut chroms = columns.chrom.map(|leaf| dataset.texts(leaf, usize::MAX)).transpose()?.unwrap_or_default();
@@ -44,19 +44,20 @@ impl Reader for BySample {
     }
 
     fn read(&self, pass: &mut Pass<'_>) -> Result<usize, Stop> {
-        let (dataset, samples, tally) = (&self.dataset, self.roster.samples.len(), pass.tally);
+        let samples = self.roster.samples.len();
+        let rules = pass.rules;
         pass.by_index(self.columns.genotypes.len(), block_variants(samples), |indices| {
-            decode_rows(indices, samples, |tokens: &mut Entries<Token>, index, row| {
-                let (leaf, alphabet) = (self.columns.genotypes[index], Alphabet::default());
-                tokens.values.clear();
-                for group in &dataset.groups {
-                    dataset.chunk(group, leaf)?.calls(0..group.rows, &alphabet, tokens)?;
+            decode_rows(indices, samples, |cells: &mut Cells, index, row| {
+                let alphabet = Alphabet::default();
+                cells.clear();
+                for group in &self.dataset.groups {
+                    let column = (&self.dataset, group, self.columns.genotypes[index]);
+                    cells.read(column, 0..group.rows, &alphabet, rules.threshold)?;
                 }
                 let mut variant = Variant { chrom: self.chrom.clone(), ..self.columns.variant(index) };
-                alphabet.pack(&mut tokens.values, &mut variant, tally, row).map(|()| variant).map_err(|sample| {
-                    let group = &dataset.groups[dataset.groups.partition_point(|group| group.first <= sample) - 1];
-                    dataset.not_a_genotype(group, leaf, sample - group.first, sample - group.first)
-                })
+                alphabet.pack(&mut cells.tokens, &mut variant, rules, &self.roster, row)?;
+                Moments::excess_of(&cells.dosages, rules.threshold).rate(&mut variant, row, samples);
+                Ok(variant)
             })
         })
     }

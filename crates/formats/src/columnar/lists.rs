@@ -1,40 +1,48 @@
-//! A row per variant, with its calls in a list: of genotypes, or of Glow's structs of a sample ID and alleles.
+//! A row per variant with all its calls in one cell: a list of genotypes, Glow's list of structs of a sample ID and
+//! alleles, or the packed row that `import` writes to Arrow, which is used straight from the memory map.
 
+use arrow_array::cast::AsArray;
 use genotypes::{Sample, Variant, row_bytes};
 use rayon::prelude::*;
-
-use super::{
-    chunk::{AlleleIndices, Chunk, Texts},
-    dataset::{Dataset, Group},
+use samples::{
+    Result, Roster, check_sample_count,
+    columnar::{Dataset, Group, Interner, Values},
+    error::fail,
+    names,
 };
+
+use super::cells::{self, Cells};
 use crate::{
-    Layout, Result,
-    calls::{Alphabet, Token},
-    error::{fail, quote},
+    calls::{Alphabet, Moments, Rules, token},
     layout::{Header, VariantColumns},
-    reader::{Batch, Pass, Reader, Stop, Tally, in_order},
-    samples::{Roster, names},
+    options::Layout,
+    reader::{Batch, Pass, Reader, Stop, block_variants, chosen_rows, in_order},
+    stored,
 };
 
-/// Calls in one piece of parallel work. A page that spans two pieces is decompressed twice.
-const PIECE: usize = 32 << 20;
+/// Calls that are decoded at a time.
+const BATCH_CALLS: usize = 1 << 17;
+/// The most calls that a thread decodes before their turn has come to be emitted.
+const WAITING_CALLS: usize = 512 << 20;
+const REWRITTEN: &str = "another program has rewritten this packed cohort; import it again";
 
-/// The column that lists each variant's calls, if the table has one.
+/// The column that holds each variant's calls, if the table has one.
 pub fn column(dataset: &Dataset, header: &Header<'_>) -> Option<usize> {
     #[rustfmt::skip]
     const NAMES: &[&str] = &[
-        "genotypescalls", "genotypesdosage", "genotypes", "calls", "callgenotype", "gt", "gts", "genotype", "dosages", "dosage",
-        "ds", "states", "values", "genotypevalues",
+        "genotypescalls", "genotypesdosage", "genotypes", "calls", "callgenotype", "gt", "gts", "genotype", "dosages",
+        "dosage", "ds", "states", "values", "genotypevalues",
     ];
+    let is_list = |at: &usize| dataset.leaves()[*at].depth > 0;
+    let packed = header.names.iter().position(|name| name == stored::PACKED);
     if matches!(header.options.layout, Some(Layout::Samples | Layout::Calls))
-        || header.sample_ids().is_some_and(|ids| dataset.leaves[ids].depth == 0)
+        || header.sample_ids().is_some_and(|ids| !is_list(&ids))
     {
-        return None;
+        return packed;
     }
-    let described = VariantColumns::of(header).all();
-    let others: Vec<usize> = (0..dataset.leaves.len()).filter(|at| !described.contains(at)).collect();
+    let others = header.without(&VariantColumns::of(header).all());
     let only = if let [only] = others[..] { Some(only) } else { None };
-    NAMES.iter().filter_map(|name| header.find(&[name])).chain(only).find(|&at| dataset.leaves[at].depth > 0)
+    packed.or(NAMES.iter().filter_map(|name| header.find(&[name])).chain(only).find(is_list))
 }
 
 pub struct Lists {
@@ -42,122 +50,126 @@ pub struct Lists {
     roster: Roster,
     variant: VariantColumns,
     calls: usize,
-    /// A list beside the calls with an item for each: of sample IDs if the roster has those and no stored list.
-    beside: Option<usize>,
-    has_listed_ids: bool,
+    /// The column that lists the samples in each row.
+    ids: Option<usize>,
 }
 
-/// Rows of one group.
+/// Wanted variants of one group, with the descriptions of all its variants.
 struct Piece<'a> {
     group: &'a Group,
-    chunk: &'a Chunk<'a>,
     indices: &'a [usize],
-    variants: Vec<Variant>,
+    described: &'a [Variant],
 }
+
+type Emit<'a> = dyn FnMut(Batch<'static>) -> Result<(), Stop> + 'a;
 
 impl Lists {
     pub fn open(dataset: Dataset, header: &Header<'_>, calls: usize) -> Result<Self> {
-        let is_list = |at: &usize| dataset.leaves[*at].depth == 1;
-        let ids = header.find(&["genotypessampleid"]).or(header.find(names::IDS).filter(is_list));
-        let beside = ids.or(header.find(&["genotypesphased"]));
+        let is_list = |at: &usize| dataset.leaves()[*at].depth == 1;
+        let ids = header.find(&["genotypessampleid"]).or(header.find(names::IDS)).filter(is_list);
+        let mut roster = match stored::roster(&dataset)?.filter(|_| ids.is_none()) {
+            Some(roster) => roster,
+            None if dataset.leaves()[calls].depth == 0 => fail!(header.path, "{REWRITTEN}"),
+            None => first_samples(&dataset, ids.unwrap_or(calls), ids.is_some())?,
+        };
         let variant = VariantColumns::of(header);
-        let mut roster = match (dataset.stored_roster()?, dataset.groups.first()) {
-            (Some(roster), _) if ids.is_none() => roster,
-            (_, None) => fail!(header.path, "the table has no rows; check the export"),
-            _ if beside.is_none() && dataset.leaves[calls].depth > 1 => {
-                fail!(
-                    header.path,
-                    "column {} lists alleles, but no column lists the samples; add sample_id",
-                    quote(&header.names[calls])
-                )
-            }
-            (_, Some(group)) => {
-                let chunk = dataset.chunk(group, beside.unwrap_or(calls))?;
-                let mut cursor = chunk.cursor(0..chunk.len(), Texts::default());
-                let (values, bounds) = cursor.take(1)?;
-                let first = values[bounds[0]..bounds[1]].to_vec();
-                let names = || first.iter().map(|&at| cursor.convert.texts[at as usize].clone());
-                match ids.filter(|_| names().all(|id| !id.is_empty())) {
-                    Some(_) => Roster::of_ids(header.path, names())?,
-                    None => Roster::new(header.path, vec![Sample::default(); first.len()], Vec::new())?,
+        roster.notes = header.left_out(&header.without(&[variant.all(), vec![calls], Vec::from_iter(ids)].concat()));
+        Ok(Self { ids: ids.filter(|_| roster.samples[0].id.is_some()), dataset, roster, variant, calls })
+    }
+
+    /// Hands the piece's variants to `emit`, a block at a time.
+    fn decode(&self, piece: &Piece<'_>, rules: &Rules, emit: &mut Emit<'_>) -> Result<(), Stop> {
+        let &Piece { group, indices, described } = piece;
+        let samples = self.roster.samples.len();
+        let rows = indices[0] - group.first..indices[indices.len() - 1] - group.first + 1;
+        let height = BATCH_CALLS / samples + 1;
+        let batches = |leaf| self.dataset.read_by(group, leaf, rows.clone(), height);
+        let mut ids = self.ids.map(batches);
+        let mut interner = Interner::default();
+        let named = self.roster.samples.iter().filter_map(|sample| sample.id.clone()).filter(|_| ids.is_some());
+        let expected: Vec<u32> = named.map(|id| interner.number(id)).collect();
+        let mut wanted = indices.iter().map(|index| index - group.first).peekable();
+        let mut block = Batch::default();
+        let mut cells = Cells::default();
+        for (values, first) in batches(self.calls).zip(rows.clone().step_by(height)) {
+            let values = values?;
+            if let Some(ids) = ids.as_mut().and_then(Iterator::next).transpose()? {
+                let numbers = interner.items(&ids);
+                let differs = |at: &usize| ids.lists[0].get(*at).is_some_and(|list| numbers[list] != expected);
+                if let Some(at) = (0..ids.rows()).find(differs) {
+                    let cause = "the samples differ from those of the first row; sort each list by ID";
+                    return Err(self.dataset.error(group, first + at, cause).into());
                 }
             }
-        };
-        let used = [variant.all(), vec![calls], Vec::from_iter(ids)].concat();
-        roster.notes = header.left_out(&Vec::from_iter((0..header.names.len()).filter(|at| !used.contains(at))));
-        Ok(Self { has_listed_ids: ids.is_some() && roster.has_ids(), dataset, roster, variant, calls, beside })
-    }
-
-    fn uneven(&self, group: &Group, row: usize) -> crate::Error {
-        let samples = self.roster.samples.len();
-        self.dataset.error(
-            group,
-            row,
-            format!("the list does not have {samples} calls, one for each sample; fill it with nulls"),
-        )
-    }
-
-    /// Every list is as long as there are samples, so a row's place among the values is known without reading others.
-    /// Lists of alleles differ in length, and are read from the start of their group.
-    fn decode(&self, piece: Piece<'_>, tally: &Tally) -> Result<Batch<'static>> {
-        let Piece { group, chunk, indices, mut variants } = piece;
-        let (samples, is_nested) = (self.roster.samples.len(), self.dataset.leaves[self.calls].depth > 1);
-        let (first, end) =
-            (if is_nested { 0 } else { indices[0] - group.first }, indices[indices.len() - 1] - group.first + 1);
-        // One more value shows where the last list ends.
-        let range = |chunk: &Chunk<'_>| first * samples..chunk.len().min(end * samples + 1);
-        let (alphabet, beside) =
-            (Alphabet::default(), self.beside.map(|leaf| self.dataset.chunk(group, leaf)).transpose()?);
-        let (mut genotypes, mut alleles) =
-            (chunk.cursor(range(chunk), &alphabet), chunk.cursor(0..chunk.len(), AlleleIndices));
-        let mut ids = beside.as_ref().map(|chunk| chunk.cursor(range(chunk), Texts::default()));
-        let (mut tokens, mut checked) = (Vec::<Token>::new(), Vec::new());
-        let mut rows = vec![0; indices.len() * row_bytes(samples)];
-        let mut wanted = indices.iter().zip(&mut variants).zip(rows.chunks_mut(row_bytes(samples))).peekable();
-        for row in first..end {
-            if let Some(ids) = &mut ids {
-                let listed = whole_list(ids.take(1)?, samples).ok_or_else(|| self.uneven(group, row))?;
-                if self.has_listed_ids && listed != checked {
-                    listed.clone_into(&mut checked);
-                    let named = checked.iter().map(|&at| Some(&ids.convert.texts[at as usize]));
-                    if !named.eq(self.roster.samples.iter().map(|sample| sample.id.as_ref())) {
-                        return Err(self.dataset.error(
-                            group,
-                            row,
-                            "the samples differ from those of the first row; sort each list by ID",
-                        ));
+            let alphabet = Alphabet::default();
+            cells.clear();
+            let read = cells.extend(&values, 1, &alphabet, rules.threshold);
+            read.map_err(|at| self.not_a_genotype(group, first, &values, at))?;
+            while let Some(at) = wanted.next_if(|at| *at < first + values.rows()) {
+                let packed = block.rows.to_mut();
+                packed.resize(packed.len() + row_bytes(samples), 0);
+                let row = &mut packed[block.variants.len() * row_bytes(samples)..];
+                let mut variant = described[at].clone();
+                match values.lists[0].get(at - first) {
+                    None => row.fill(token::MISSING * 0x55),
+                    Some(list) if list.len() == samples => {
+                        let [from, to] =
+                            [list.start, list.end].map(|end| cells.dosages.partition_point(|own| own.0 < end));
+                        alphabet.pack(&mut cells.tokens[list], &mut variant, rules, &self.roster, row)?;
+                        Moments::excess_of(&cells.dosages[from..to], rules.threshold).rate(&mut variant, row, samples);
+                    }
+                    Some(_) => {
+                        let cause = format!("the list does not have {samples} calls, one for each sample");
+                        return Err(self.dataset.error(group, at, cause + "; fill it with nulls").into());
                     }
                 }
+                block.indices.push(group.first + at);
+                block.variants.push(variant);
             }
-            tokens.clear();
-            if is_nested {
-                alleles.take_calls(samples, &mut tokens)?;
-            } else {
-                tokens
-                    .extend_from_slice(whole_list(genotypes.take(1)?, samples).ok_or_else(|| self.uneven(group, row))?);
-            }
-            if let Some(((_, variant), packed)) = wanted.next_if(|((index, _), _)| **index == group.first + row) {
-                let wrong = |sample| self.dataset.not_a_genotype(group, self.calls, row, row * samples + sample);
-                alphabet.pack(&mut tokens, variant, tally, packed).map_err(wrong)?;
+            if block.variants.len() >= block_variants(samples) {
+                emit(std::mem::take(&mut block))?;
             }
         }
-        Ok(Batch { indices: indices.to_vec(), variants, rows: rows.into() })
+        emit(block)
     }
 
-    /// Fails at the first list of the wrong length, if the number of values shows that there is one.
-    fn check_lengths(&self, group: &Group, chunk: &Chunk<'_>) -> Result<()> {
+    /// The error for the `at`th call of the rows from `first`.
+    fn not_a_genotype(&self, group: &Group, first: usize, values: &Values, at: usize) -> samples::Error {
+        let row = (0..values.rows()).find(|&row| values.lists[0].get(row).is_some_and(|list| list.contains(&at)));
+        cells::not_a_genotype(&self.dataset, group, self.calls, first + row.unwrap_or(0), &values.text_within(1, at))
+    }
+
+    fn emit_packed(&self, piece: &Piece<'_>, pass: &mut Pass<'_>) -> Result<(), Stop> {
+        let &Piece { group, indices, described } = piece;
         let samples = self.roster.samples.len();
-        if self.dataset.leaves[self.calls].depth > 1 || chunk.len() == group.rows * samples {
-            return Ok(());
+        for values in self.dataset.read_by(group, self.calls, 0..group.rows, group.rows) {
+            let items = values?.items;
+            let packed =
+                items.as_fixed_size_binary_opt().filter(|all| all.value_length() as usize == row_bytes(samples));
+            let Some(packed) = packed else { fail!(&self.dataset.path, "{REWRITTEN}") };
+            for indices in indices.chunks(block_variants(samples)) {
+                let places: Vec<usize> = indices.iter().map(|index| index - group.first).collect();
+                let variants = places.iter().map(|&at| described[at].clone()).collect();
+                let rows = chosen_rows(packed.value_data(), row_bytes(samples), &places);
+                pass.emit(Batch { indices: indices.to_vec(), variants, rows })?;
+            }
         }
-        let mut cursor = chunk.cursor(0..chunk.len(), AlleleIndices);
-        let row = (0..group.rows).find(|_| cursor.take(1).ok().and_then(|list| whole_list(list, samples)).is_none());
-        Err(self.uneven(group, row.unwrap_or(0)))
+        Ok(())
     }
 }
 
-fn whole_list<'a, T>((values, bounds): (&'a [T], &[usize]), samples: usize) -> Option<&'a [T]> {
-    Some(&values[bounds[0]..bounds[1]]).filter(|list| list.len() == samples)
+/// A sample for each item of a column's first list that is not null.
+fn first_samples(dataset: &Dataset, leaf: usize, are_ids: bool) -> Result<Roster> {
+    for values in dataset.groups.iter().flat_map(|group| dataset.read_by(group, leaf, 0..group.rows, 1)) {
+        let values = values?;
+        let Some(list) = values.lists[0].get(0) else { continue };
+        check_sample_count(&dataset.path, list.len())?;
+        let id = |at: usize| are_ids.then(|| values.item_text(at));
+        let are_named = list.clone().all(|at| id(at).is_some_and(|id| !id.is_empty()));
+        let samples = list.map(|at| Sample { id: id(at).filter(|_| are_named), ..Sample::default() });
+        return Roster::new(&dataset.path, samples.collect(), Vec::new());
+    }
+    fail!(&dataset.path, "the table has no calls; check the export")
 }
 
 impl Reader for Lists {
@@ -174,34 +186,40 @@ impl Reader for Lists {
     }
 
     fn read(&self, pass: &mut Pass<'_>) -> Result<usize, Stop> {
-        let (dataset, tally, selection, threads) =
-            (&self.dataset, pass.tally, pass.selection, rayon::current_num_threads());
-        let per_piece =
-            if dataset.leaves[self.calls].depth > 1 { usize::MAX } else { PIECE / self.roster.samples.len() + 1 };
-        for groups in dataset.groups.chunks(threads) {
-            let loaded = in_order(groups.par_iter().map(|group| {
-                let indices = selection.within(group.first..group.first + group.rows);
-                if indices.is_empty() {
-                    return Ok(None);
-                }
-                let chunk = dataset.chunk(group, self.calls)?;
-                self.check_lengths(group, &chunk)?;
-                Ok(Some((group, chunk, indices, dataset.variants(group, &self.variant)?)))
-            }))?;
+        let Pass { selection, rules, .. } = *pass;
+        let is_packed = self.dataset.leaves()[self.calls].depth == 0;
+        let samples = self.roster.samples.len();
+        let threads = rayon::current_num_threads();
+        let wanted = |group: &Group| selection.within(group.first..group.first + group.rows);
+        let groups: Vec<&Group> = self.dataset.groups.iter().filter(|group| !wanted(group).is_empty()).collect();
+        for groups in groups.chunks(threads) {
+            let described =
+                in_order(groups.par_iter().map(|group| cells::variants(&self.dataset, group, &self.variant)))?;
+            let indices: Vec<Vec<usize>> = groups.iter().map(|group| wanted(group)).collect();
             let mut pieces = Vec::new();
-            for (group, chunk, indices, described) in loaded.iter().flatten() {
-                for indices in indices.chunk_by(|a, b| (a - group.first) / per_piece == (b - group.first) / per_piece) {
-                    let variants = indices.iter().map(|index| described[index - group.first].clone()).collect();
-                    pieces.push(Piece { group, chunk, indices, variants });
-                }
+            for ((group, indices), described) in groups.iter().zip(&indices).zip(&described) {
+                // A piece steps over the rows before it, so a group is cut only to give idle threads work.
+                let height = indices.len().div_ceil(threads / groups.len());
+                let is_cut = !is_packed && height * samples <= WAITING_CALLS;
+                let parts = indices.chunks(if is_cut { height } else { indices.len() });
+                pieces.extend(parts.map(|indices| Piece { group, indices, described }));
             }
-            while !pieces.is_empty() {
-                let round = pieces.par_drain(..threads.min(pieces.len()));
-                in_order(round.map(|piece| self.decode(piece, tally)))?
-                    .into_iter()
-                    .try_for_each(|batch| pass.emit(batch))?;
+            if is_packed {
+                pieces.iter().try_for_each(|piece| self.emit_packed(piece, pass))?;
+            } else if pieces.iter().any(|piece| piece.indices.len() * samples > WAITING_CALLS) {
+                pieces.iter().try_for_each(|piece| self.decode(piece, rules, &mut |block| pass.emit(block)))?;
+            } else {
+                let decoded = pieces.par_iter().map(|piece| {
+                    let mut blocks = Vec::new();
+                    let mut keep = |block| {
+                        blocks.push(block);
+                        Ok(())
+                    };
+                    self.decode(piece, rules, &mut keep).map(|()| blocks)
+                });
+                in_order(decoded)?.into_iter().flatten().try_for_each(|block| pass.emit(block))?;
             }
         }
-        Ok(dataset.rows())
+        Ok(self.dataset.rows())
     }
 }

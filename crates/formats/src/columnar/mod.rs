@@ -1,39 +1,24 @@
-//! Parquet and Arrow tables: a file, or the files of a folder. `dataset` and `chunk` make both formats look alike,
-//! and each layout has a module.
+//! Genotypes in Parquet and Arrow tables. Each layout has a module.
 
-mod arrow;
 mod by_call;
 mod by_sample;
 mod by_variant;
-mod chunk;
-mod dataset;
-mod hybrid;
+mod cells;
 mod lists;
-mod packed;
-mod page;
-mod parquet;
 
-pub use dataset::{Dataset, TableFile, is_table};
+use samples::{Result, columnar::Dataset, error::fail};
 
 use crate::{
-    Layout, ReadOptions, Result,
-    error::fail,
     layout::{Header, PROBED_ROWS},
+    options::{Layout, ReadOptions},
     reader::Reader,
-    stored,
 };
-
-/// Why a part of a file cannot be decoded.
-type Fault = Box<dyn std::error::Error + Send + Sync>;
 
 pub fn open(dataset: Dataset, options: &ReadOptions) -> Result<Box<dyn Reader>> {
     let path = dataset.path.clone();
-    let header = Header::new(&path, dataset.leaves.iter().map(|leaf| leaf.name.clone()).collect(), options);
+    let header = Header::new(&path, dataset.names(), options);
     if header.find(&["sampleblock"]).and(header.find(&["headerblock"])).is_some() {
         fail!(&path, "this is Glow's block matrix, which has no whole variants or sample IDs; export the variants");
-    }
-    if let Some(column) = header.names.iter().position(|name| name == stored::PACKED) {
-        return Ok(Box::new(packed::Packed::open(dataset, &header, column)?));
     }
     if let Some(column) = lists::column(&dataset, &header) {
         return Ok(Box::new(lists::Lists::open(dataset, &header, column)?));
@@ -46,7 +31,7 @@ pub fn open(dataset: Dataset, options: &ReadOptions) -> Result<Box<dyn Reader>> 
         }
         Layout::Variants => {
             let columns = header.sample_columns(probe)?;
-            Box::new(by_variant::ByVariant { dataset, columns })
+            Box::new(by_variant::ByVariant::new(dataset, columns))
         }
         Layout::Calls => Box::new(by_call::read(&dataset, &header)?),
     })

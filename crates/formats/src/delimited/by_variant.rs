@@ -1,14 +1,14 @@
 //! Text with a row per variant and a column per sample.
 
 use genotypes::CompactString;
+use samples::{Error, Result, Roster};
 
-use super::{Slot, Text};
+use super::rows::{Slot, Text};
 use crate::{
-    Error, Result,
-    calls::{Alphabet, Token},
-    layout::SampleColumns,
+    calls::{Alphabet, Moments, Token},
+    layout::{SampleColumns, VariantColumns},
     reader::{Pass, Reader, Stop},
-    samples::Roster,
+    records::Record,
 };
 
 pub struct ByVariant {
@@ -28,33 +28,21 @@ impl Reader for ByVariant {
         &mut self.columns.roster
     }
 
-    fn variant_count(&self) -> Option<usize> {
-        None
-    }
-
     fn read(&self, pass: &mut Pass<'_>) -> Result<usize, Stop> {
         let Self { text, columns, slots } = self;
-        let (samples, tally) = (columns.genotypes.len(), pass.tally);
-        pass.by_record(
-            text.records()?,
-            samples,
-            |record| text.is_row(record),
-            |tokens: &mut Vec<Token>, record, row| {
-                let (alphabet, mut texts) = (Alphabet::default(), <[CompactString; 6]>::default());
-                tokens.resize(samples, 0);
-                text.split(
-                    record,
-                    slots,
-                    #[inline(always)]
-                    |_, cell| alphabet.token(cell),
-                    tokens,
-                    &mut texts,
-                )?;
-                let at_line = |cause| Error::new(&text.path, format!("line {}: {cause}", record.number));
-                let mut variant = columns.variant.variant(texts).map_err(at_line)?;
-                let packed = alphabet.pack(tokens, &mut variant, tally, row);
-                packed.map(|()| variant).map_err(|sample| text.not_a_genotype(record, columns.genotypes[sample]))
-            },
-        )
+        let samples = columns.genotypes.len();
+        let rules = pass.rules;
+        let decode = |tokens: &mut Vec<Token>, record: Record<'_>, row: &mut [u8]| {
+            let alphabet = Alphabet::default();
+            let mut texts = <[CompactString; VariantColumns::MOST]>::default();
+            tokens.resize(samples, 0);
+            let dosages = text.split(record, slots, |_| &alphabet, tokens, &mut texts)?;
+            let at_line = |cause| Error::new(&text.path, format!("line {}: {cause}", record.number));
+            let mut variant = columns.variant.variant(texts).map_err(at_line)?;
+            alphabet.pack(tokens, &mut variant, rules, &columns.roster, row)?;
+            Moments::excess_of(&dosages, rules.threshold).rate(&mut variant, row, samples);
+            Ok(variant)
+        };
+        pass.by_record(text.records()?, samples, |record| text.is_row(record), decode)
     }
 }

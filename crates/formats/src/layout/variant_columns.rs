@@ -1,9 +1,10 @@
 //! The columns that describe a variant.
 
 use genotypes::{CompactString, Variant};
+use samples::text::{is_missing, parse_number};
 
-use super::Header;
-use crate::{is_missing, place};
+use super::header::Header;
+use crate::place;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct VariantColumns {
@@ -14,6 +15,8 @@ pub struct VariantColumns {
     other_allele: Option<usize>,
     /// REF and then the ALT alleles, as Hail lists them.
     alleles: Option<usize>,
+    /// An INFO score, or VCF's column that may hold one.
+    info: Option<usize>,
     /// Whether positions count from 0, as Glow's do.
     zero_based: bool,
 }
@@ -21,6 +24,8 @@ pub struct VariantColumns {
 pub const CHROMS: &[&str] = &["chrom", "chr", "chromosome", "contig", "contigname", "locuscontig", "seqnames"];
 
 impl VariantColumns {
+    pub const MOST: usize = 7;
+
     pub fn of(header: &Header<'_>) -> Self {
         #[rustfmt::skip]
         const IDS: &[&str] = &[
@@ -43,6 +48,7 @@ impl VariantColumns {
             allele: allele.filter(is_allele),
             other_allele: other_allele.filter(is_allele),
             alleles: header.find(&["alleles"]),
+            info: header.find(&["info", "rsq", "dr2"]),
             zero_based: pos.is_some() && pos == header.find(&["start"]) && chrom == header.find(&["contigname"]),
         }
     }
@@ -51,15 +57,19 @@ impl VariantColumns {
         self.alleles.or(self.other_allele).is_some()
     }
 
+    fn columns(&self) -> [Option<usize>; Self::MOST] {
+        [self.id, self.chrom, self.pos, self.allele, self.other_allele, self.alleles, self.info]
+    }
+
     pub fn all(&self) -> Vec<usize> {
-        [self.id, self.chrom, self.pos, self.allele, self.other_allele, self.alleles].into_iter().flatten().collect()
+        self.columns().into_iter().flatten().collect()
     }
 
     /// The variant of a row, whose cells in [`Self::all`] are `cells`. A list is its items with commas between.
     pub fn variant(&self, cells: impl IntoIterator<Item = CompactString>) -> Result<Variant, String> {
         let mut cells = cells.into_iter();
-        let columns = [self.id, self.chrom, self.pos, self.allele, self.other_allele, self.alleles];
-        let [id, chrom, pos, allele, other, alleles] = columns.map(|column| column.and_then(|_| cells.next()));
+        let [id, chrom, pos, allele, other, alleles, info] =
+            self.columns().map(|column| column.and_then(|_| cells.next()));
         let name = |cell: &str| place::name(cell.as_bytes()).filter(|name| name == "-" || !is_missing(name));
         let pos = pos.unwrap_or_default();
         let pos = match pos.parse::<i64>() {
@@ -74,7 +84,9 @@ impl VariantColumns {
             pos,
             allele: name(allele.as_deref().unwrap_or(rest)),
             other_allele: name(other.as_deref().unwrap_or(first)),
-            info: None,
+            info: info.and_then(|info| {
+                parse_number(&info).map_or(place::info_among(info.as_bytes()), |score| place::info(score as f32))
+            }),
         })
     }
 }

@@ -1,16 +1,14 @@
 //! PLINK 1 `.bed` files, whose rows are used straight from the memory map.
 
-use std::{borrow::Cow, path::Path};
+use std::path::Path;
 
 use genotypes::row_bytes;
+use samples::{Result, Roster, error::fail, file};
 
 use super::{sample_file, variant_file::VariantFile};
 use crate::{
-    Result,
-    error::fail,
-    file,
-    reader::{Pass, Reader, Stop, block_variants},
-    samples::Roster,
+    files::companion,
+    reader::{Pass, Reader, Stop, block_variants, chosen_rows},
 };
 
 /// The signature, and the mode of a row per variant.
@@ -30,8 +28,8 @@ impl Bed {
         } else if !bytes.starts_with(&BED_MAGIC) {
             fail!(path, "this is not a PLINK bed file, which starts with the bytes 6c 1b 01; export it again");
         }
-        let roster = sample_file::read(&file::companion(path, &["fam", "psam"])?)?;
-        let variants = VariantFile::open(&file::companion(path, &["bim", "pvar"])?)?;
+        let roster = sample_file::read(&companion(path, &["fam", "psam"])?)?;
+        let variants = VariantFile::open(&companion(path, &["bim", "pvar"])?)?;
         let (found, samples) = (bytes.len(), roster.samples.len());
         let expected = BED_MAGIC.len() + variants.len() * row_bytes(samples);
         if found != expected {
@@ -70,13 +68,4 @@ impl Reader for Bed {
             ))
         })
     }
-}
-
-/// Some rows of a packed matrix, borrowed if they are consecutive. `indices` ascend and are not empty.
-pub fn chosen_rows<'a>(rows: &'a [u8], length: usize, indices: &[usize]) -> Cow<'a, [u8]> {
-    let (first, last) = (indices[0], indices[indices.len() - 1]);
-    if last - first + 1 == indices.len() {
-        return rows[first * length..(last + 1) * length].into();
-    }
-    indices.iter().map(|index| &rows[index * length..][..length]).collect::<Vec<_>>().concat().into()
 }

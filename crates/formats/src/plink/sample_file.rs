@@ -2,20 +2,16 @@
 
 use std::path::Path;
 
-use genotypes::{CompactString, format_compact};
-
-use crate::{
-    Result,
+use genotypes::{CompactString, MOST_SAMPLES, format_compact};
+use samples::{
+    FAM_COLUMNS, Field, Result, Roster,
     error::fail,
     file,
-    samples::{Field, Roster},
     text::{compact, lines, words},
 };
 
-pub const FAM_COLUMNS: [&str; 6] = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"];
-
 pub fn read(path: &Path) -> Result<Roster> {
-    let text = file::text(path)?;
+    let text = file::text(path, MOST_SAMPLES)?;
     let (mut fields, mut rows) = (Vec::<Field>::new(), 0);
     for (line, number) in lines(&text).zip(1..) {
         let mut cells: Vec<CompactString> = words(line).map(compact).collect();
@@ -44,5 +40,5 @@ pub fn read(path: &Path) -> Result<Roster> {
         fields.iter_mut().zip(cells).for_each(|(field, cell)| field.values.push(cell));
         rows += 1;
     }
-    Ok(Roster { plink_coding: true, ..Roster::of_columns(path, rows, fields, None)? })
+    Roster::of_plink(path, rows, fields)
 }

@@ -3,23 +3,23 @@
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
-use genotypes::Variant;
+use genotypes::{MOST_VARIANTS, Variant};
 use rayon::prelude::*;
-
-use crate::{
+use samples::{
     Result,
     error::fail,
-    file, place,
-    reader::in_order,
+    file,
     text::{compact, lines, words},
 };
+
+use crate::{place, reader::in_order};
 
 pub struct VariantFile {
     pub path: PathBuf,
     text: Bytes,
     starts: Vec<usize>,
-    /// The columns of the chromosome, ID, position, ALT and REF.
-    columns: [Option<usize>; 5],
+    /// The columns of the chromosome, ID, position, ALT, REF and INFO.
+    columns: [Option<usize>; 6],
 }
 
 impl VariantFile {
@@ -27,21 +27,21 @@ impl VariantFile {
         let mut text = file::map(path)?.shared();
         // Compressed text, or text with a byte-order mark, cannot be used from the map.
         if !text[..text.len().min(2)].is_ascii() {
-            text = file::text(path)?.into();
+            text = file::text(path, MOST_VARIANTS as usize)?.into();
         }
         let (mut starts, mut columns) = (Vec::new(), None);
         for line in lines(&text).filter(|line| !line.trim_ascii_start().is_empty()) {
             if line.starts_with(b"#CHROM") {
                 let find = |name: &str| words(line).position(|word| word == name.as_bytes());
-                columns = Some(["#CHROM", "ID", "POS", "ALT", "REF"].map(find));
+                columns = Some(["#CHROM", "ID", "POS", "ALT", "REF", "INFO"].map(find));
             } else if !line.starts_with(b"#") {
                 starts.push(line.as_ptr().addr() - text.as_ptr().addr());
                 // The column of centimorgans is optional.
                 columns.get_or_insert_with(|| match words(line).count() {
-                    3 => [Some(0), Some(1), Some(2), None, None],
-                    4 if file::extension(path) == "map" => [Some(0), Some(1), Some(3), None, None],
-                    5 => [0, 1, 2, 3, 4].map(Some),
-                    _ => [0, 1, 3, 4, 5].map(Some),
+                    3 => [Some(0), Some(1), Some(2), None, None, None],
+                    4 if file::extension(path) == "map" => [Some(0), Some(1), Some(3), None, None, None],
+                    5 => [Some(0), Some(1), Some(2), Some(3), Some(4), None],
+                    _ => [Some(0), Some(1), Some(3), Some(4), Some(5), None],
                 });
             }
         }
@@ -61,7 +61,8 @@ impl VariantFile {
         let start = self.starts[index];
         let number = || lines(&self.text[..start]).count() + 1;
         let needed = self.columns.iter().flatten().max().map_or(0, |last| last + 1);
-        let (mut cells, mut found): ([&[u8]; 5], _) = ([b""; 5], 0);
+        let mut cells: [&[u8]; 6] = [b""; 6];
+        let mut found = 0;
         for word in words(lines(&self.text[start..]).next().unwrap_or_default()).take(needed) {
             if let Some(cell) = self.columns.iter().position(|&column| column == Some(found)) {
                 cells[cell] = word;
@@ -71,11 +72,11 @@ impl VariantFile {
         if found < needed {
             fail!(&self.path, "line {} has {found} columns and needs {needed}; it may be cut off", number());
         }
-        let [chrom, id, pos, allele, other] = cells;
+        let [chrom, id, pos, allele, other, info] = cells;
         let Some(pos) = place::position(pos) else {
             fail!(&self.path, "line {}: {}", number(), place::not_a_position(pos))
         };
         let (chrom, allele, other_allele) = (place::name(chrom), place::name(allele), place::name(other));
-        Ok(Variant { id: compact(id), chrom, pos, allele, other_allele, info: None })
+        Ok(Variant { id: compact(id), chrom, pos, allele, other_allele, info: place::info_among(info) })
     }
 }

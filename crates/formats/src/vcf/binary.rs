@@ -3,25 +3,24 @@
 use std::path::Path;
 
 use fearless_simd::dispatch;
+use foldhash::HashMap;
 use genotypes::Variant;
-use noodles_vcf::Header;
 use runtime::simd;
+use samples::{Error, Result, Roster, error::fail, file, text::lines};
 
-use super::{Key, NO_KEY};
+use super::site::{self, BCF_PREAMBLE, Fields, Scratch, header_value};
 use crate::{
-    Error, Result,
-    calls::token::{self, Allele, Token},
-    error::{fail, quote},
-    file,
-    reader::{Pass, Reader, Stop, Tally},
-    records::{Cut, Records},
-    samples::{Roster, label},
+    calls::{
+        Rules, dosage,
+        token::{self, Allele, Token},
+    },
+    options::ReadOptions,
+    place,
+    reader::{Pass, Reader, Stop},
+    records::{Cut, Record, Records},
     take::unsigned,
-    text::lines,
 };
 
-/// `BCF`, two bytes of version, and the length of the header's text.
-const PREAMBLE: usize = 9;
 const FLOAT: u8 = 5;
 /// Pads a sample's values where it has fewer than others.
 const FLOAT_END: u32 = 0x7f80_0002;
@@ -34,85 +33,128 @@ const RECORDS: Cut = |bytes, _| {
 
 pub struct Bcf {
     roster: Roster,
-    header: Header,
+    contigs: HashMap<usize, String>,
+    /// The names of filters and of INFO and FORMAT fields.
+    keys: HashMap<usize, String>,
     /// Where the records start.
     start: usize,
+    most_record_bytes: usize,
 }
 
-/// One FORMAT field: `width` values of one type for each sample.
+/// One field: `width` values of one type for each sample.
 struct Series<'a> {
     kind: u8,
     width: usize,
     bytes: &'a [u8],
 }
 
+/// The FORMAT fields of a record, by name.
+struct Named<'a> {
+    fields: Vec<(&'a str, Series<'a>)>,
+    alleles: usize,
+}
+
+/// The names that records give by number: `first`, then the IDs of these kinds of header line. Nothing else of a line
+/// is read, so one that a stricter parser would refuse does no harm.
+fn dictionary(header: &[u8], kinds: &[&str], first: Option<&str>) -> HashMap<usize, String> {
+    let mut numbers: HashMap<&str, usize> = first.into_iter().zip(0..).collect();
+    for line in lines(header).filter(|line| kinds.iter().any(|kind| line.starts_with(kind.as_bytes()))) {
+        let number = header_value(line, "IDX").and_then(|number| number.parse().ok()).unwrap_or(numbers.len());
+        numbers.entry(header_value(line, "ID").unwrap_or_default()).or_insert(number);
+    }
+    numbers.into_iter().map(|(name, number)| (number, name.to_owned())).collect()
+}
+
 impl Bcf {
-    pub fn open(path: &Path) -> Result<Self> {
-        let [b'B', b'C', b'F', 2, _, a, b, c, d] = file::start(path, PREAMBLE)?[..] else {
+    pub fn open(path: &Path, options: &ReadOptions) -> Result<Self> {
+        let [b'B', b'C', b'F', 2, _, a, b, c, d] = file::start(path, BCF_PREAMBLE)?[..] else {
             fail!(path, "the file is not BCF 2, or is cut off; convert it with a current bcftools")
         };
-        let start = PREAMBLE + u32::from_le_bytes([a, b, c, d]) as usize;
-        let text = file::start(path, start)?;
-        let names = lines(&text[PREAMBLE..]).find(|line| line.starts_with(b"#CHROM")).filter(|_| text.len() == start);
-        let Some(names) = names else { fail!(path, "{}", file::CUT_OFF) };
-        let roster = super::roster(path, names.strip_suffix(b"\0").unwrap_or(names))?;
-        let mut header = Header::default();
-        let maps = String::from_utf8_lossy(&text[PREAMBLE..]).parse();
-        *header.string_maps_mut() = maps.map_err(|error| file::damaged(path, format!("its header: {error}")))?;
-        Ok(Self { roster, header, start })
+        let length = u32::from_le_bytes([a, b, c, d]) as usize;
+        let most_record_bytes = options.most_line_bytes();
+        let header = site::header_text(path, most_record_bytes)?;
+        let header = header.split(|&byte| byte == 0).next().unwrap_or_default();
+        let roster = site::roster(path, header)?;
+        if file::start(path, most_record_bytes.min(BCF_PREAMBLE + length))?.len() < BCF_PREAMBLE + length {
+            fail!(path, "{}", file::CUT_OFF);
+        }
+        let contigs = dictionary(header, &["##contig="], None);
+        let keys = dictionary(header, &["##FILTER=", "##INFO=", "##FORMAT="], Some("PASS"));
+        Ok(Self { roster, contigs, keys, start: BCF_PREAMBLE + length, most_record_bytes })
+    }
+
+    fn fields<'a>(&'a self, mut bytes: &'a [u8], samples: usize) -> Result<Vec<(&'a str, Series<'a>)>, String> {
+        let mut fields = Vec::new();
+        while !bytes.is_empty() {
+            let (key, series) = next_series(&mut bytes, samples).ok_or("a field is damaged; export the file again")?;
+            fields.push((self.keys.get(&key).map_or("", String::as_str), series));
+        }
+        Ok(fields)
     }
 
     fn decode(
         &self,
         bytes: &[u8],
-        (record, tokens): &mut (noodles_bcf::Record, Vec<Token>),
-        tally: &Tally,
+        (record, scratch): &mut (noodles_bcf::Record, Scratch),
+        rules: &Rules,
         row: &mut [u8],
     ) -> Result<Variant, String> {
         let malformed = |error: std::io::Error| format!("the record is damaged ({error}); export the file again");
         noodles_bcf::io::Reader::from(bytes).read_record(record).map_err(malformed)?;
-        let variant = super::variant(record, record.ids().as_ref(), &self.header).map_err(malformed)?;
-        let (fields, samples) = (record.samples().map_err(malformed)?, self.roster.samples.len());
-        let (mut rest, mut best) = (fields.as_ref(), None::<(Key, Series<'_>)>);
-        while !rest.is_empty() {
-            let (name, series) =
-                next_series(&mut rest, samples).ok_or("the calls are damaged; export the file again")?;
-            let key = self.header.string_maps().strings().get_index(name).and_then(|name| Key::of(name.as_bytes()));
-            if let Some(key) = key.filter(|&key| best.as_ref().is_none_or(|best| key < best.0)) {
-                best = Some((key, series));
-            }
-        }
-        let ((key, Series { kind, width, bytes }), alleles) = (best.ok_or(NO_KEY)?, super::alternates(&variant) + 1);
-        tokens.resize(samples, 0);
-        match (key, kind) {
-            _ if width == 0 => tokens.fill(token::MISSING),
-            (Key::Genotype, 1) if width == 2 && dispatch!(simd::level(), _ => all_diploid(bytes, alleles, tokens)) => {}
-            (Key::Genotype, 1..=3) => {
-                let size = size(kind);
-                for (token, call) in tokens.iter_mut().zip(bytes.chunks(width * size)) {
-                    *token = genotype(call.chunks(size), alleles);
-                }
-            }
-            (Key::Dosage | Key::Probabilities, FLOAT) => {
-                for (token, values) in tokens.iter_mut().zip(bytes.as_chunks().0.chunks(width)) {
-                    let values =
-                        values.iter().map(|bits| u32::from_le_bytes(*bits)).take_while(|&bits| bits != FLOAT_END);
-                    let values = values.map(f32::from_bits);
-                    *token = if key == Key::Dosage {
-                        token::of_dosage(values.sum())
-                    } else {
-                        token::of_probabilities(values, alleles)
-                    };
-                }
-            }
-            _ => return Err("GT, DS or GP has the wrong type; export the file again".into()),
-        }
-        token::pack(tokens, tally, row).map(|()| variant).map_err(|sample| {
-            format!(
-                "sample {} has no valid call of a site with {alleles} alleles; correct it",
-                quote(label(&self.roster.samples[sample]))
-            )
+        let chrom = self.contigs.get(&record.reference_sequence_id().map_err(malformed)?);
+        let chrom = chrom.ok_or("its chromosome has no ##contig line; export the file again")?;
+        let mut variant = site::variant(record, chrom.as_bytes(), record.ids().as_ref()).map_err(malformed)?;
+        let info = record.info();
+        let is_score = |(key, series): &(&str, Series<'_>)| place::INFO_KEYS.contains(key) && series.kind == FLOAT;
+        let score = self.fields(info.as_ref(), 1)?.into_iter().find(is_score);
+        variant.info = score.and_then(|(_, score)| place::info(f32::from_le_bytes(*score.bytes.first_chunk()?)));
+        let samples = self.roster.samples.len();
+        let calls = record.samples().map_err(malformed)?;
+        let alleles = site::alternates(&variant) + 1;
+        scratch.call(
+            &Named { fields: self.fields(calls.as_ref(), samples)?, alleles },
+            &mut variant,
+            samples,
+            rules,
+        )?;
+        rules.pack(&mut scratch.tokens, row).map(|()| variant).map_err(|sample| {
+            format!("{} has no valid call of a site with {alleles} alleles; correct it", self.roster.describe(sample))
         })
+    }
+}
+
+impl Named<'_> {
+    fn get(&self, key: &str) -> Option<&Series<'_>> {
+        self.fields.iter().find(|field| field.0 == key).map(|field| &field.1)
+    }
+}
+
+impl Fields for Named<'_> {
+    fn genotypes(&self, tokens: &mut [Token]) -> Result<bool, String> {
+        let Some(&Series { kind, width, bytes }) = self.get("GT") else { return Ok(false) };
+        match kind {
+            _ if width == 0 => tokens.fill(token::MISSING),
+            1 if width == 2 && dispatch!(simd::level(), _ => all_diploid(bytes, self.alleles, tokens)) => {}
+            1..=3 => {
+                let calls =
+                    bytes.chunks(width * size(kind)).map(|call| genotype(call.chunks(size(kind)), self.alleles));
+                tokens.iter_mut().zip(calls).for_each(|(token, call)| *token = call);
+            }
+            _ => return Err("GT has the wrong type; export the file again".into()),
+        }
+        Ok(true)
+    }
+
+    fn dosages(&self, dosages: &mut [f32]) -> Result<bool, String> {
+        let floats = |key| self.get(key).filter(|series| series.kind == FLOAT && series.width > 0);
+        let Some(series) = floats("DS").or(floats("GP")) else { return Ok(false) };
+        let are_dosages = floats("DS").is_some();
+        for (dosage, values) in dosages.iter_mut().zip(series.bytes.as_chunks().0.chunks(series.width)) {
+            let values = values.iter().map(|bits| u32::from_le_bytes(*bits)).take_while(|&bits| bits != FLOAT_END);
+            let values = values.map(f32::from_bits);
+            *dosage = if are_dosages { values.sum() } else { dosage::of_probabilities(values, self.alleles) };
+        }
+        Ok(true)
     }
 }
 
@@ -121,21 +163,15 @@ impl Reader for Bcf {
         &mut self.roster
     }
 
-    fn variant_count(&self) -> Option<usize> {
-        None
-    }
-
     fn read(&self, pass: &mut Pass<'_>) -> Result<usize, Stop> {
-        let (path, tally) = (&self.roster.path, pass.tally);
-        pass.by_record(
-            Records::open(path, self.start, RECORDS)?,
-            self.roster.samples.len(),
-            |_| true,
-            |scratch, record, row| {
-                let variant = self.decode(record.bytes, scratch, tally, row);
-                variant.map_err(|cause| Error::new(path, format!("record {}: {cause}", record.number)))
-            },
-        )
+        let path = &self.roster.path;
+        let rules = pass.rules;
+        let records = Records::open(path, self.start, RECORDS, self.most_record_bytes)?;
+        let decode = |scratch: &mut _, record: Record<'_>, row: &mut [u8]| {
+            let variant = self.decode(record.bytes, scratch, rules, row);
+            variant.map_err(|cause| Error::new(path, format!("record {}: {cause}", record.number)))
+        };
+        pass.by_record(records, self.roster.samples.len(), |_| true, decode)
     }
 }
 
@@ -149,7 +185,7 @@ fn size(kind: u8) -> usize {
     }
 }
 
-/// Takes the next field off a record's calls, with the number of its name. noodles gives only one value at a time.
+/// Takes the next field off a record's INFO or calls, with the number of its name. noodles gives only one value at a time.
 fn next_series<'a>(rest: &mut &'a [u8], samples: usize) -> Option<(usize, Series<'a>)> {
     let integer = |rest: &mut &[u8]| {
         let kind = rest.split_off_first()? & 15;

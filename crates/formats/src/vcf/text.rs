@@ -1,77 +1,101 @@
 //! VCF: plain, gzipped or BGZF.
 
-use std::{
-    io::{BufRead, BufReader},
-    path::Path,
-};
+use std::path::Path;
 
 use fearless_simd::dispatch;
 use genotypes::Variant;
 use runtime::simd;
+use samples::{Error, Result, Roster, error::quote};
 
-use super::{FIXED_COLUMNS, Key, NO_KEY};
+use super::site::{self, FIXED_COLUMNS, Fields, Scratch};
 use crate::{
-    Error, Result,
-    calls::token::{self, Allele, Token},
-    error::{fail, quote},
-    file,
-    reader::{Pass, Reader, Stop, Tally},
-    records::{LINES, Records},
-    samples::{Roster, label},
+    calls::{
+        Rules, dosage,
+        token::{self, Allele, Token},
+    },
+    options::ReadOptions,
+    place,
+    reader::{Pass, Reader, Stop},
+    records::{LINES, Record, Records},
 };
 
 pub struct Vcf {
     roster: Roster,
-    /// Empty: a record of text needs none, and noodles refuses some headers that other tools write and read.
-    header: noodles_vcf::Header,
+    most_line_bytes: usize,
+}
+
+/// A line from its FORMAT column on.
+struct Columns<'a> {
+    format: &'a [u8],
+    cells: &'a [u8],
+    alternates: usize,
 }
 
 impl Vcf {
-    pub fn open(path: &Path) -> Result<Self> {
-        for line in BufReader::new(file::stream(path)?).split(b'\n') {
-            let line = line.map_err(|error| file::unreadable(path, &error))?;
-            if line.starts_with(b"#CHROM") {
-                return Ok(Self { roster: super::roster(path, &line)?, header: noodles_vcf::Header::default() });
-            } else if !line.starts_with(b"#") && !line.trim_ascii().is_empty() {
-                break;
-            }
-        }
-        fail!(path, "the header has no #CHROM line, so the file is cut off or is not VCF; export it again")
+    /// The header is not parsed: a line needs none, and noodles refuses some that other tools write and read.
+    pub fn open(path: &Path, options: &ReadOptions) -> Result<Self> {
+        let most_line_bytes = options.most_line_bytes();
+        Ok(Self { roster: site::roster(path, &site::header_text(path, most_line_bytes)?)?, most_line_bytes })
     }
 
-    fn decode(&self, line: &[u8], tokens: &mut Vec<Token>, tally: &Tally, row: &mut [u8]) -> Result<Variant, String> {
+    fn decode(&self, line: &[u8], scratch: &mut Scratch, rules: &Rules, row: &mut [u8]) -> Result<Variant, String> {
         let samples = self.roster.samples.len();
-        let miscounted = || {
-            let (found, needed) = (line.split(|&byte| byte == b'\t').count(), FIXED_COLUMNS + samples);
-            format!("there are {found} columns, where the header has {needed}; the file is damaged or cut off")
-        };
         let mut tabs = memchr::memchr_iter(b'\t', line).skip(FIXED_COLUMNS - 2);
-        let (site, format) = tabs.next().zip(tabs.next()).ok_or_else(miscounted)?;
-        let variant = noodles_vcf::Record::try_from(&line[..site])
-            .and_then(|record| super::variant(&record, record.ids().as_ref().as_bytes(), &self.header))
-            .map_err(|error| format!("CHROM, POS, ID, REF or ALT is malformed ({error}); correct it"))?;
-        let keys = line[site + 1..format].split(|&byte| byte == b':').zip(0..);
-        let (key, field) = keys.filter_map(|(name, field)| Some((Key::of(name)?, field))).min().ok_or(NO_KEY)?;
-        let (cells, alternates) = (line[format + 1..].trim_ascii_end(), super::alternates(&variant));
-        tokens.resize(samples, 0);
-        let last = b'0' + alternates.min(9) as u8;
-        if !(key == Key::Genotype && field == 0 && dispatch!(simd::level(), _ => all_diploid(cells, last, tokens))) {
-            let found = match key {
-                Key::Genotype => {
-                    dispatch!(simd::level(), _ => each_cell(cells, field, tokens, #[inline(always)] |rest| genotype(rest, last, alternates)))
-                }
-                Key::Dosage => each_cell(cells, field, tokens, dosage),
-                Key::Probabilities => each_cell(cells, field, tokens, |rest| probabilities(rest, alternates)),
-            };
-            if found != samples {
-                return Err(miscounted());
-            }
-        }
-        token::pack(tokens, tally, row).map(|()| variant).map_err(|sample| {
+        let (site, format) = tabs.next().zip(tabs.next()).ok_or_else(|| miscounted(line, 0, samples))?;
+        let malformed = |error| format!("CHROM, POS, ID, REF or ALT is malformed ({error}); correct it");
+        let record = noodles_vcf::Record::try_from(&line[..site]).map_err(malformed)?;
+        let chrom = record.reference_sequence_name().as_bytes();
+        let mut variant = site::variant(&record, chrom, record.ids().as_ref().as_bytes()).map_err(malformed)?;
+        variant.info = place::info_among(record.info().as_ref().as_bytes());
+        let alternates = site::alternates(&variant);
+        let cells = line[format + 1..].trim_ascii_end();
+        scratch.call(&Columns { format: &line[site + 1..format], cells, alternates }, &mut variant, samples, rules)?;
+        rules.pack(&mut scratch.tokens, row).map(|()| variant).map_err(|sample| {
             let cell = quote(cells.split(|&byte| byte == b'\t').nth(sample).unwrap_or_default());
-            let sample = quote(label(&self.roster.samples[sample]));
-            format!("{cell} in sample {sample} is not a call of a site with {} alleles; correct it", alternates + 1)
+            let sample = self.roster.describe(sample);
+            format!("{cell} in {sample} is not a call of a site with {} alleles; correct it", alternates + 1)
         })
+    }
+}
+
+/// `before` columns stand before those of `text`.
+fn miscounted(text: &[u8], before: usize, samples: usize) -> String {
+    let found = before + text.split(|&byte| byte == b'\t').count();
+    format!("there are {found} columns, where the header has {}; the line may be cut off", FIXED_COLUMNS + samples)
+}
+
+impl Columns<'_> {
+    fn field(&self, key: &[u8]) -> Option<usize> {
+        self.format.split(|&byte| byte == b':').position(|name| name == key)
+    }
+
+    fn check(&self, found: usize, samples: usize) -> Result<bool, String> {
+        if found == samples { Ok(true) } else { Err(miscounted(self.cells, FIXED_COLUMNS, samples)) }
+    }
+}
+
+impl Fields for Columns<'_> {
+    fn genotypes(&self, tokens: &mut [Token]) -> Result<bool, String> {
+        let Self { cells, alternates, .. } = *self;
+        let Some(field) = self.field(b"GT") else { return Ok(false) };
+        let last = b'0' + alternates.min(9) as u8;
+        if field == 0 && dispatch!(simd::level(), _ => all_diploid(cells, last, tokens)) {
+            return Ok(true);
+        }
+        let found = dispatch!(simd::level(), _ => {
+            each_cell(cells, field, tokens, token::MISSING, #[inline(always)] |rest| genotype(rest, last, alternates))
+        });
+        self.check(found, tokens.len())
+    }
+
+    fn dosages(&self, dosages: &mut [f32]) -> Result<bool, String> {
+        let of_probabilities = |rest: &[u8]| dosage::of_probabilities(numbers(rest), self.alternates + 1);
+        let found = match (self.field(b"DS"), self.field(b"GP")) {
+            (Some(field), _) => each_cell(self.cells, field, dosages, f32::NAN, |rest| numbers(rest).sum()),
+            (None, Some(field)) => each_cell(self.cells, field, dosages, f32::NAN, of_probabilities),
+            (None, None) => return Ok(false),
+        };
+        self.check(found, dosages.len())
     }
 }
 
@@ -80,21 +104,15 @@ impl Reader for Vcf {
         &mut self.roster
     }
 
-    fn variant_count(&self) -> Option<usize> {
-        None
-    }
-
     fn read(&self, pass: &mut Pass<'_>) -> Result<usize, Stop> {
-        let (path, tally) = (&self.roster.path, pass.tally);
-        pass.by_record(
-            Records::open(path, 0, LINES)?,
-            self.roster.samples.len(),
-            |record| record.bytes.trim_ascii_start().first().is_some_and(|&first| first != b'#'),
-            |tokens, record, row| {
-                let variant = self.decode(record.bytes, tokens, tally, row);
-                variant.map_err(|cause| Error::new(path, format!("line {}: {cause}", record.number)))
-            },
-        )
+        let path = &self.roster.path;
+        let rules = pass.rules;
+        let records = Records::open(path, 0, LINES, self.most_line_bytes)?;
+        let is_variant = |line: &Record<'_>| line.bytes.trim_ascii_start().first().is_some_and(|&first| first != b'#');
+        pass.by_record(records, self.roster.samples.len(), is_variant, |scratch, record, row| {
+            let variant = self.decode(record.bytes, scratch, rules, row);
+            variant.map_err(|cause| Error::new(path, format!("line {}: {cause}", record.number)))
+        })
     }
 }
 
@@ -122,7 +140,7 @@ fn all_diploid(cells: &[u8], last: u8, tokens: &mut [Token]) -> bool {
 
 /// Decodes one field of every cell, and returns the number of cells. `decode` gets the rest of the line.
 #[inline(always)]
-fn each_cell(cells: &[u8], field: usize, tokens: &mut [Token], decode: impl Fn(&[u8]) -> Token) -> usize {
+fn each_cell<T: Copy>(cells: &[u8], field: usize, out: &mut [T], absent: T, decode: impl Fn(&[u8]) -> T) -> usize {
     // Trailing fields may be left off.
     let after = |at: usize, _| {
         Some(at + value(&cells[at..]).len()).filter(|&end| cells.get(end) == Some(&b':')).map(|end| end + 1)
@@ -135,10 +153,10 @@ fn each_cell(cells: &[u8], field: usize, tokens: &mut [Token], decode: impl Fn(&
     for at in 0..=blocks.len() {
         let mut ends = tabs(blocks.get(at).unwrap_or(&tail));
         while ends != 0 {
-            if let Some(token) = tokens.get_mut(found) {
-                *token = match (0..field).try_fold(start, after) {
+            if let Some(out) = out.get_mut(found) {
+                *out = match (0..field).try_fold(start, after) {
                     Some(start) => decode(&cells[start..]),
-                    None => token::MISSING,
+                    None => absent,
                 };
             }
             (found, start) = (found + 1, 64 * at + ends.trailing_zeros() as usize + 1);
@@ -196,13 +214,4 @@ fn numbers(rest: &[u8]) -> impl Iterator<Item = f32> {
         [b'.'] => f32::NAN,
         _ => str::from_utf8(text).ok().and_then(|text| text.parse().ok()).unwrap_or(f32::INFINITY),
     })
-}
-
-#[inline(always)]
-fn dosage(rest: &[u8]) -> Token {
-    token::of_dosage(numbers(rest).sum())
-}
-
-fn probabilities(rest: &[u8], alternates: usize) -> Token {
-    token::of_probabilities(numbers(rest), alternates + 1)
 }

@@ -7,14 +7,13 @@ use std::{
 };
 
 use genotypes::{Class, CompactString, Sample, Sex, Trait, Variant, format_compact};
-
-use super::Encoder;
-use crate::{
+use samples::{
     Result,
     error::{At, fail, quote},
-    plink::BED_MAGIC,
-    samples::spell_measurement,
+    spell_measurement,
 };
+
+use crate::plink::BED_MAGIC;
 
 pub struct BedEncoder {
     path: PathBuf,
@@ -54,19 +53,19 @@ impl BedEncoder {
         bed.write_all(&BED_MAGIC).at(path)?;
         Ok(Self { path: path.to_owned(), bed, bim: create(&path.with_extension("bim"))? })
     }
-}
 
-impl Encoder for BedEncoder {
-    fn write(&mut self, variant: &Variant, row: &[u8]) -> Result<()> {
+    pub fn write(&mut self, variant: &Variant, row: &[u8]) -> Result<()> {
         let path = &self.path;
-        let (chrom, id) = (word(path, variant.chrom.as_ref(), "0")?, word(path, Some(&variant.id), ".")?);
-        let (allele, other) =
-            (word(path, variant.allele.as_ref(), "0")?, word(path, variant.other_allele.as_ref(), "0")?);
+        let chrom = word(path, variant.chrom.as_ref(), "0")?;
+        let id = word(path, Some(&variant.id), ".")?;
+        // PLINK 2 takes a comma for a list of alleles, which a bed file cannot have.
+        let allele = word(path, variant.allele.as_ref(), "0")?.replace(',', "+");
+        let other = word(path, variant.other_allele.as_ref(), "0")?.replace(',', "+");
         writeln!(self.bim, "{chrom}\t{id}\t0\t{}\t{allele}\t{other}", variant.pos.unwrap_or(0)).at(path)?;
         self.bed.write_all(row).at(path)
     }
 
-    fn finish(mut self: Box<Self>) -> Result<()> {
+    pub fn finish(mut self) -> Result<()> {
         self.bim.flush().and_then(|()| self.bed.flush()).at(&self.path)
     }
 }

@@ -1,14 +1,14 @@
 //! Writing a cohort, one variant at a time.
 
 mod bed;
-mod call_lists;
 mod table;
 
 use std::path::{Path, PathBuf};
 
 use genotypes::{Sample, Trait, Variant, row_bytes};
+use samples::{Result, error::fail};
 
-use crate::{Result, error::fail};
+use self::{bed::BedEncoder, table::TableEncoder};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OutputFormat {
@@ -39,14 +39,14 @@ impl OutputFormat {
     }
 }
 
-trait Encoder: Send {
-    fn write(&mut self, variant: &Variant, row: &[u8]) -> Result<()>;
-    fn finish(self: Box<Self>) -> Result<()>;
+enum Encoder {
+    Bed(BedEncoder),
+    Table(TableEncoder),
 }
 
 /// Streams variants to [`OutputFormat::files`]. Write in a temporary folder, and rename them into place.
 pub struct Writer {
-    encoder: Box<dyn Encoder>,
+    encoder: Encoder,
     samples: usize,
     row: Vec<u8>,
 }
@@ -55,9 +55,10 @@ impl Writer {
     /// `classes` has an entry per sample, and there is at least one.
     pub fn create(path: &Path, format: OutputFormat, samples: &[Sample], classes: &Trait) -> Result<Self> {
         assert!(!samples.is_empty() && samples.len() == classes.len());
-        let encoder: Box<dyn Encoder> = match format {
-            OutputFormat::Bed => Box::new(bed::BedEncoder::create(path, samples, classes)?),
-            _ => Box::new(table::TableEncoder::create(path, format, samples, classes)?),
+        let encoder = match format {
+            OutputFormat::Bed => Encoder::Bed(BedEncoder::create(path, samples, classes)?),
+            OutputFormat::Arrow => Encoder::Table(TableEncoder::arrow(path, samples, classes)?),
+            OutputFormat::Parquet => Encoder::Table(TableEncoder::parquet(path, samples, classes)?),
         };
         Ok(Self { encoder, samples: samples.len(), row: vec![0; row_bytes(samples.len())] })
     }
@@ -67,10 +68,16 @@ impl Writer {
         self.row.copy_from_slice(row);
         // The spare bits are zero in a file, so that equal cohorts give equal bytes.
         self.row[row.len() - 1] &= u8::MAX >> (8 * row.len() - 2 * self.samples);
-        self.encoder.write(variant, &self.row)
+        match &mut self.encoder {
+            Encoder::Bed(bed) => bed.write(variant, &self.row),
+            Encoder::Table(table) => table.write(variant, &self.row),
+        }
     }
 
     pub fn finish(self) -> Result<()> {
-        self.encoder.finish()
+        match self.encoder {
+            Encoder::Bed(bed) => bed.finish(),
+            Encoder::Table(table) => table.finish(),
+        }
     }
 }

@@ -52,10 +52,10 @@ fn vcf_calls_follow_plink_2() {
     assert!(read.notes.contains("half-calls read as missing: 1") && read.notes.contains("more than two alleles"));
     let calls = |format, cells| read_one("a.vcf", vcf(format, cells)).unwrap().calls;
     assert_eq!(calls("GT:DS", "0/1:2,0 1/1 ./.:0,0"), [[1, 2, 3]]);
-    assert_eq!(calls("DP:DS", "9:0.5,0.45 9:0.3,0 9 9:. 9:1e-3,2"), [[1, 3, 3, 3, 2]]);
-    assert_eq!(calls("GP", "0,0.5,0,0.5,0,0 0,0,0.2,0,0.8,0 0,1,0 0.5,0.5,0,0,0,0"), [[1, 2, 2, 3]]);
-    assert_refused(read_one("a.vcf", vcf("GT", "0/0 0/3")), &["a.vcf", "line 6", "'0/3'", "'s1'"]);
-    assert_refused(read_one("a.vcf", vcf("GT", "0/0 0/1").replace("\t0/1", "")), &["line 6", "10 columns"]);
+    assert_eq!(calls("DP:DS", "9:0.5,0.45 9:0.3,0 9 9:. 9:1e-3,2"), [[1, 0, 3, 3, 2]]);
+    assert_eq!(calls("GP", "0,0.5,0,0.5,0,0 0,0,0.2,0,0.8,0 0,1,0 0.5,0.5,0,0,0,0"), [[1, 2, 2, 1]]);
+    assert_refused(read_one("a.vcf", vcf("GT", "0/0 0/3")), &["a.vcf", "line 7", "'0/3'", "'s1'"]);
+    assert_refused(read_one("a.vcf", vcf("GT", "0/0 0/1").replace("\t0/1", "")), &["line 7", "10 columns"]);
     assert_refused(read_one("a.vcf", vcf("PL", "0,1,2")), &["no GT"]);
 }
 
@@ -88,6 +88,10 @@ fn a_bgen_sample_file_gives_ids_and_the_trait_and_must_fit() {
     folder.write("a.sample", "ID_1 ID_2 missing pheno\n0 0 0 B\nf p 0 1\nf q 0 0\n");
     let input = folder.open("a.bgen").unwrap();
     assert_eq!((input.samples()[1].id.as_deref(), input.phenotype().unwrap().classes.sizes()), (Some("q"), [1, 1]));
+    for list in ["7\nq\n", "f 7\nf q\n"] {
+        folder.write("a.sample", list);
+        assert_eq!(folder.open("a.bgen").unwrap().samples()[0].id.as_deref(), Some("7"));
+    }
     folder.write("a.sample", "ID\n0\np\n");
     assert_refused(folder.open("a.bgen"), &["a.sample", "1 samples", "--sample-file"]);
 }

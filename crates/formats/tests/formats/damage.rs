@@ -44,8 +44,15 @@ fn a_cut_off_file_is_refused() {
         for length in (0..whole.len()).step_by(whole.len() / 150 + 1) {
             folder.write(form, &whole[..length]);
             match folder.read(form) {
-                // Text, and BCF without BGZF, cannot show a cut between two records.
-                Ok(read) if is_text || form == "plain.bcf" => assert!(read.calls.len() <= calls.len()),
+                // Text, and BCF without BGZF, cannot show a cut between two records. The calls before it are right.
+                Ok(read) if is_text || form == "plain.bcf" => {
+                    // Which homozygote a ped file counts depends on its samples.
+                    let hets = |row: &[u8]| Vec::from_iter(row.iter().map(|&call| call == 1));
+                    let rows = read.calls.iter().zip(&calls).take(read.calls.len().saturating_sub(1));
+                    rows.for_each(|(found, row)| {
+                        assert_eq!(hets(found), hets(&row[..found.len()]), "{form}, {length}")
+                    });
+                }
                 outcome => assert_refused(outcome, &[form]),
             }
         }

@@ -44,8 +44,11 @@ pub fn bgzf(bytes: impl AsRef<[u8]>) -> Vec<u8> {
 
 pub fn vcf_header(samples: usize) -> String {
     let format = |id, kind| format!("##FORMAT=<ID={id},Number=1,Type={kind},Description=\"\">\n");
-    format!("##fileformat=VCFv4.2\n##contig=<ID=1>\n{}{}", format("GT", "String"), format("DS", "Float"))
-        + "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT"
+    format!(
+        "##fileformat=VCFv4.2\n##chrSet=<autosomePairCt=29,X>\n##contig=<ID=1>\n{}{}",
+        format("GT", "String"),
+        format("DS", "Float")
+    ) + "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT"
         + &join(0..samples, |at, _| format!("\ts{at}"))
         + "\n"
 }

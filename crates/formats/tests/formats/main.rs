@@ -3,6 +3,6 @@
 mod binary;
 mod damage;
 mod encode;
-mod samples;
 mod support;
 mod tables;
+mod traits;

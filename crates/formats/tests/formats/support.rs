@@ -16,6 +16,10 @@ pub fn random_calls(variants: usize, samples: usize) -> Calls {
     (0..variants).map(|_| (0..samples).map(|_| call()).collect()).collect()
 }
 
+pub fn with_traits(traits: samples::TraitOptions) -> ReadOptions {
+    ReadOptions { traits, ..ReadOptions::default() }
+}
+
 pub struct Folder(tempfile::TempDir);
 
 impl Folder {

@@ -7,7 +7,7 @@ use epistream_formats::{Input, Layout, ReadOptions, Source, Wanted};
 
 use crate::{
     encode::parquet,
-    support::{Folder, assert_refused, read, read_one},
+    support::{Folder, assert_refused, read, read_one, with_traits},
 };
 
 /// A comma-separated table, as each kind of person or program saves it.
@@ -52,30 +52,25 @@ fn text_genotypes_read_the_same_however_they_were_saved() {
 #[test]
 fn a_quoted_note_may_hold_separators_and_line_breaks() {
     let read =
-        read_one("a.csv", "IID,note,rs1\na,\"moved,\nthen \"\"left\"\"\",1\nb,5'9\" tall,2\nc,none,0\n").unwrap();
+        read_one("a.csv", "IID,site,rs1\na,\"moved,\nthen \"\"left\"\"\",1\nb,5'9\" tall,2\nc,none,0\n").unwrap();
     assert_eq!(read.calls, [[1, 2, 0]]);
 }
 
 #[test]
-fn covariates_among_genotypes_are_left_out_and_named() {
-    let read = read_one(
-        "a.csv",
-        "id,rs1,sex,PC1,rs2,diabetes,APOE,rs3,visits,rs4,rs5,town\n\
-         a,0,1,0.01,1,0,0,0,7,0,0,Ely\nb,1,2,0.02,1,1,1,0,1,0,0,Ely\nc,2,1,0.03,1,0,2,0,12,0,0,Rye\n",
-    )
-    .unwrap();
-    assert_eq!(read.ids(), ["rs1", "rs2", "APOE", "rs3", "rs4", "rs5"]);
-    assert_eq!(read.notes, "columns not read as genotypes: 'sex', 'PC1', 'diabetes', 'visits', 'town'");
-}
-
-#[test]
-fn other_traits_and_ignored_columns_are_not_variants() {
+fn a_column_is_left_out_only_by_its_name_or_for_being_no_variant_at_all() {
+    let row = |at: usize| format!("s{at},0,1,0.01,{},{},{},Ely\n", at % 2, at % 3, 40 + at);
     let folder = Folder::new();
-    let path = folder.write("a.txt", "IID rs1 rs2 rs3 rs4 Y1 Y2\na 0 0 0 0 0 1\nb 1 1 1 1 1 0\n");
-    let options = ReadOptions { ignore_columns: vec!["RS2".into(), "rs9".into()], ..Default::default() };
-    let read = read(&Input::open(&[path], &options).unwrap(), Wanted::All).unwrap();
-    assert_eq!(read.ids(), ["rs1", "rs3", "rs4"]);
-    assert!(read.notes.contains("'rs2', 'Y1', 'Y2'") && read.notes.ends_with("lacks: 'rs9'"));
+    let rows: String = (0..12).map(row).collect();
+    let path = folder.write("a.csv", format!("IID,rs1,sex,PC1,diabetes,APOE,pulse,town\n{rows}"));
+    let ignoring = |names: &[&str]| {
+        let ignore_columns = names.iter().map(|&name| name.to_owned()).collect();
+        read(&Input::open(&[&path], &ReadOptions { ignore_columns, ..Default::default() })?, Wanted::All)
+    };
+    assert_refused(ignoring(&[]), &["'diabetes'", "--ignore-columns diabetes,town"]);
+    assert_refused(ignoring(&["diabetes"]), &["'town' has 'Ely'", "--ignore-columns town"]);
+    assert_eq!(ignoring(&["town", "none"]).unwrap().ids(), ["rs1", "diabetes", "APOE"]);
+    let read = ignoring(&["Town", "diabetes", "rs9"]).unwrap();
+    assert!(read.notes.contains("'sex', 'PC1', 'diabetes', 'pulse', 'town'") && read.notes.ends_with("lacks: 'rs9'"));
 }
 
 #[test]
@@ -115,7 +110,7 @@ fn an_ambiguous_layout_names_the_option_that_settles_it() {
     let calls = |options| read(&Input::open(&[&path], &options).unwrap(), Wanted::All).unwrap().calls;
     assert_eq!(calls(ReadOptions { layout: Some(Layout::Samples), ..Default::default() }), [[0, 2], [1, 2], [2, 0]]);
     let pheno = Some(folder.write("trait", "IID status\nx1 0\nx2 1\nx3 1\n"));
-    assert_eq!(calls(ReadOptions { pheno, ..Default::default() }), [[0, 1, 2], [2, 2, 0]]);
+    assert_eq!(calls(with_traits(samples::TraitOptions { pheno, ..Default::default() })), [[0, 1, 2], [2, 2, 0]]);
 }
 
 #[test]
@@ -140,8 +135,7 @@ fn texts(values: &[&str]) -> ArrayRef {
 fn parquet_values_follow_the_same_rules() {
     let dosages = Arc::new(Float32Array::from(vec![0.5, -9.0, f32::NAN, 1.95]));
     let read = read_one("a.parquet", table([("IID", texts(&["a", "b", "c", "d"])), ("rs1", dosages)])).unwrap();
-    assert_eq!(read.calls, [[3, 3, 3, 2]]);
-    assert!(read.notes.ends_with("read as missing: 1"));
+    assert_eq!(read.calls, [[1, 3, 3, 2]]);
     let wrong = || Arc::new(Int8Array::from(vec![0, 3]));
     assert_refused(
         read_one("a.parquet", table([("IID", texts(&["a", "b"])), ("rs1", wrong())])),

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-pub use formats::{Covariate, CovariateValues, Encoded, MOST_TERMS, Term};
-use formats::{Covariates, Fit, MissingValues};
 use genotypes::{Sample, Trait};
+pub use samples::{Covariate, CovariateValues, Encoded, MOST_TERMS, Term};
+use samples::{Covariates, Fit, MissingValues};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

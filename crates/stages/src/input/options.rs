@@ -2,9 +2,12 @@
 
 use std::path::PathBuf;
 
-use formats::ReadOptions;
+use formats::{ReadOptions, Threshold};
+use samples::{MissingValues, TraitOptions};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result, options::proportion};
 
 pub(super) const HUMAN_AUTOSOMES: u32 = 22;
 
@@ -53,10 +56,13 @@ pub struct Input {
     /// Use only these chromosomes, such as 1-4,22
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     pub chr: Vec<String>,
+    /// A dosage further than this from 0, 1 or 2 is missing. At 0.5 each becomes its nearest call
+    #[arg(long, value_name = "D", default_value_t = 0.5, value_parser = up_to_half)]
+    pub hard_call_threshold: f64,
     /// Leave out imputed variants whose INFO score is below this
-    #[arg(long, value_name = "R2", value_parser = crate::options::proportion)]
+    #[arg(long, value_name = "R2", value_parser = proportion)]
     pub min_info: Option<f64>,
-    /// The species' number of autosomes. The next two chromosome numbers mean X and Y, as in PLINK
+    /// The species' number of autosomes. The next two chromosome numbers mean X and Y. A ##chrSet line replaces 22
     #[arg(long, value_name = "N", default_value_t = HUMAN_AUTOSOMES, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     pub autosomes: u32,
     /// What a row of a genotype table is, where its columns do not tell
@@ -65,12 +71,16 @@ pub struct Input {
     /// The column of sample IDs, in a genotype table and in --pheno
     #[arg(long, value_name = "COLUMN")]
     pub id_column: Option<String>,
-    /// Columns of a genotype table that hold no genotypes
+    /// Columns of a genotype table that hold no genotypes. `none` says that all others do
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub ignore_columns: Vec<String>,
     /// The sample file of BGEN files [default: NAME.sample beside each]
     #[arg(long, value_name = "FILE")]
     pub sample_file: Option<PathBuf>,
+}
+
+fn up_to_half(text: &str) -> Result<f64, &'static str> {
+    proportion(text).ok().filter(|&distance| distance <= 0.5).ok_or("write a number from 0 to 0.5")
 }
 
 impl Default for Input {
@@ -85,22 +95,38 @@ impl Input {
         Self { genotypes: genotypes.into_iter().map(Into::into).collect(), ..crate::options::defaults() }
     }
 
-    pub(crate) fn read_options(&self) -> ReadOptions {
-        ReadOptions {
+    /// Opens the genotype files. A line that `memory` bytes could not hold is refused.
+    pub fn open_within(&self, memory: u64) -> Result<formats::Input> {
+        if self.genotypes.is_empty() {
+            return Err(Error::usage("no genotype file is given"));
+        }
+        Ok(formats::Input::open(&self.genotypes, &ReadOptions { memory: Some(memory), ..self.read_options() })?)
+    }
+
+    pub fn trait_options(&self) -> TraitOptions {
+        TraitOptions {
             pheno: self.pheno.clone(),
+            id_column: self.id_column.clone(),
             trait_column: self.trait_column.clone(),
             case: self.case.clone(),
             trait_type: self.trait_type.map(|trait_type| match trait_type {
-                TraitType::Binary => formats::TraitType::Binary,
-                TraitType::Quantitative => formats::TraitType::Quantitative,
+                TraitType::Binary => samples::TraitType::Binary,
+                TraitType::Quantitative => samples::TraitType::Quantitative,
             }),
-            missing_values: formats::MissingValues::new(&self.missing_value),
+            missing_values: MissingValues::new(&self.missing_value),
+        }
+    }
+
+    pub(crate) fn read_options(&self) -> ReadOptions {
+        ReadOptions {
+            traits: self.trait_options(),
+            threshold: Threshold::new(self.hard_call_threshold),
+            memory: None,
             layout: self.layout.map(|layout| match layout {
                 Layout::Samples => formats::Layout::Samples,
                 Layout::Variants => formats::Layout::Variants,
                 Layout::Calls => formats::Layout::Calls,
             }),
-            id_column: self.id_column.clone(),
             ignore_columns: self.ignore_columns.clone(),
             sample_file: self.sample_file.clone(),
         }

@@ -1,7 +1,8 @@
 //! Which samples take part: those with a known trait that `--keep`, `--remove` and `--sex` leave.
 
-use formats::{IdList, Phenotype, Source, lack_of_variation, normal_ranks};
+use formats::Source;
 use genotypes::{Sample, Trait};
+use samples::{Phenotype, lack_of_variation, listed_samples, normal_ranks};
 use tables::{Metadata, Samples};
 
 use super::{Input, Sex, Transform};
@@ -48,7 +49,13 @@ impl Chosen {
 
         for (option, path, listed_stay) in [("--keep", &input.keep, true), ("--remove", &input.remove, false)] {
             let Some(path) = path else { continue };
-            let (listed, absent) = IdList::read(path)?.samples(all)?;
+            let (listed, absent) = listed_samples(path, all)?;
+            if absent == 0 && !listed.contains(&true) {
+                if listed_stay {
+                    return Err(Error::file(path, "lists no sample; write an ID on each line"));
+                }
+                chosen.notes.push(format!("{} lists no sample", path.display()));
+            }
             if listed_stay && !listed.contains(&true) {
                 return Err(Error::file(path, "none of its samples is in the genotypes; check how the IDs are spelt"));
             }
@@ -62,7 +69,8 @@ impl Chosen {
             if sexes.iter().any(Option::is_some) {
                 chosen.leave_out("left out by --sex".to_owned(), |sample| sexes[sample] != Some(sex));
             } else if input.keep.is_none() {
-                let advice = "add a sex column to --pheno, or list the samples of that sex in --keep";
+                let advice = "give --pheno a sex column of M and F, or 1 and 2 (0 and 1 do not say which is which), \
+                              or list the samples of that sex in --keep";
                 return Err(Error::input(format!("no sample's sex is recorded; {advice}")));
             }
         }

@@ -125,7 +125,8 @@ impl Default for Selection {
 
 impl Selection {
     pub(crate) fn new(input: &Input) -> Result<Self> {
-        let autosomes = input.autosomes;
+        let declared = (input.autosomes == HUMAN_AUTOSOMES).then(|| formats::declared_autosomes(&input.genotypes));
+        let autosomes = declared.flatten().unwrap_or(input.autosomes);
         Ok(Self {
             extract: input.extract.as_deref().map(Listed::read).transpose()?,
             exclude: input.exclude.as_deref().map(Listed::read).transpose()?,

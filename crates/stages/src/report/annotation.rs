@@ -1,17 +1,20 @@
 //! Genes from a BED, GTF or GFF3 file. Each line shows which it is, so the file's name does not matter.
+//!
+//! noodles parses GTF and GFF3. BED rows are split here, since people save them from spreadsheets and from R.
 
 use std::{
-    io::{BufRead, BufReader, Read},
+    io::{self, BufRead, BufReader, Read},
     path::Path,
 };
 
 use foldhash::HashMap;
+use noodles_gff::feature::{Record, record::attributes::field::Value};
 use report::Gene;
 
 use crate::{Error, Result};
 
 pub fn read(path: &Path) -> Result<Vec<Gene>> {
-    parse(formats::stream(path)?).map_err(|message| Error::file(path, message))
+    parse(samples::file::stream(path)?).map_err(|message| Error::file(path, message))
 }
 
 fn parse(text: impl Read) -> Result<Vec<Gene>, String> {
@@ -62,8 +65,8 @@ impl Annotation {
                 self.genes.push(gene(name, fields[0], start + 1, end, false));
             }
             (None, Some((start, end))) if start <= end && line.matches('\t').count() >= 8 => {
-                let attributes = line.splitn(9, '\t').last().unwrap_or_default();
-                self.add_feature(fields[0], fields[2], start, end, attributes);
+                let added = self.add_feature(line.trim_end(), start, end);
+                added.map_err(|error| format!("is not valid GTF or GFF3 ({error}); correct it"))?;
             }
             // A title or a row of column names.
             _ if !self.has_records && (1..5).filter_map(position).count() < 2 && position(2).is_none() => return Ok(()),
@@ -78,34 +81,54 @@ impl Annotation {
         Ok(())
     }
 
-    fn add_feature(&mut self, chrom: &str, kind: &str, start: i64, end: i64, attributes: &str) {
-        let first = |keys: &[&str]| keys.iter().find_map(|key| attribute(attributes, key));
-        let coding = || first(&["gene_type", "gene_biotype", "biotype"]) == Some("protein_coding");
-        let is_gff3 = attributes.trim_start().split(' ').next().is_some_and(|word| word.contains('='));
-        if is_gff3 {
-            if kind == "region" && first(&["genome"]) == Some("chromosome") {
-                self.accessions.extend(first(&["chromosome"]).map(|name| (chrom.to_owned(), name.to_owned())));
-            } else if (matches!(kind, "gene" | "pseudogene") || kind.ends_with("_gene"))
-                && let Some(name) = first(&["gene_name", "Name", "gene", "gene_id", "ID"])
-            {
-                let chrom = self.accessions.get(chrom).map_or(chrom, String::as_str);
-                self.genes.push(gene(&percent_decoded(name), chrom, start, end, coding()));
-            }
-            return;
+    fn add_feature(&mut self, line: &str, start: i64, end: i64) -> io::Result<()> {
+        let attributes = line.splitn(9, '\t').last().unwrap_or_default().trim_start();
+        if attributes.split(' ').next().is_some_and(|word| word.contains('=')) {
+            let mut parsed = noodles_gff::Line::default();
+            noodles_gff::io::Reader::new(line.as_bytes()).read_line(&mut parsed)?;
+            let Some(record) = parsed.as_record().transpose()? else { return Ok(()) };
+            self.add_gff3(&Feature::of(&record, start, end)?);
+        } else if attributes.contains("gene_id") {
+            let mut parsed = noodles_gtf::Line::default();
+            noodles_gtf::io::Reader::new(line.as_bytes()).read_line(&mut parsed)?;
+            let Some(record) = parsed.as_record().transpose()? else { return Ok(()) };
+            // As a `Record`, it would panic on attributes that it cannot parse.
+            record.attributes()?;
+            self.add_gtf(&Feature::of(&record, start, end)?);
         }
+        Ok(())
+    }
 
-        // Some GTF files have no rows for genes. There the exons of each transcript are joined, and not those of each
-        // gene, since one `gene_id` may have copies far apart.
-        let Some(gene_id) = first(&["gene_id"]) else { return };
-        if kind != "gene" && self.by_id.contains_key(gene_id) && first(&["transcript_id"]) != Some(gene_id) {
+    fn add_gff3(&mut self, feature: &Feature) {
+        let Feature { chrom, kind, .. } = feature;
+        if kind == "region" && feature.first(&["genome"]) == Some("chromosome") {
+            self.accessions.extend(feature.first(&["chromosome"]).map(|name| (chrom.clone(), name.to_owned())));
+        } else if (kind == "gene" || kind == "pseudogene" || kind.ends_with("_gene"))
+            && let Some(name) = feature.first(&["gene_name", "Name", "gene", "gene_id", "ID"])
+        {
+            self.genes.push(feature.gene(name, self.accessions.get(chrom).unwrap_or(chrom)));
+        }
+    }
+
+    /// Some GTF files have no rows for genes. There the exons of each transcript are joined, and not those of each
+    /// gene, since one `gene_id` may have copies far apart.
+    fn add_gtf(&mut self, feature: &Feature) {
+        let Some(gene_id) = feature.first(&["gene_id"]) else { return };
+        let is_gene = feature.kind == "gene";
+        let transcript = feature.first(&["transcript_id"]);
+        if !is_gene && self.by_id.contains_key(gene_id) && transcript != Some(gene_id) {
             return;
         }
-        let id = if kind == "gene" { gene_id } else { first(&["transcript_id"]).unwrap_or(gene_id) };
-        match self.by_id.get(id).map(|&at| &mut self.genes[at]).filter(|known| kind != "gene" && known.chrom == chrom) {
-            Some(known) => (known.start, known.end) = (known.start.min(start), known.end.max(end)),
+        let id = if is_gene { gene_id } else { transcript.unwrap_or(gene_id) };
+        match self.by_id.get(id).map(|&at| &mut self.genes[at]).filter(|known| !is_gene && known.chrom == feature.chrom)
+        {
+            Some(known) => {
+                known.start = known.start.min(feature.start);
+                known.end = known.end.max(feature.end);
+            }
             None => {
                 self.by_id.insert(id.to_owned(), self.genes.len());
-                self.genes.push(gene(first(&["gene_name", "gene"]).unwrap_or(gene_id), chrom, start, end, coding()));
+                self.genes.push(feature.gene(feature.first(&["gene_name", "gene"]).unwrap_or(gene_id), &feature.chrom));
             }
         }
     }
@@ -128,22 +151,45 @@ fn unquoted(field: &str) -> &str {
     field.strip_prefix('"').and_then(|field| field.strip_suffix('"')).unwrap_or(field)
 }
 
-/// The value of `key "value";` in GTF, or of `key=value;` in GFF3.
-fn attribute<'a>(attributes: &'a str, key: &str) -> Option<&'a str> {
-    let value = attributes.split(';').find_map(|pair| pair.trim_start().strip_prefix(key)?.strip_prefix([' ', '=']));
-    value.map(unquoted).filter(|value| !value.is_empty())
+/// A row of GTF or GFF3.
+struct Feature {
+    chrom: String,
+    kind: String,
+    start: i64,
+    end: i64,
+    /// The first value of each.
+    attributes: Vec<(String, String)>,
 }
 
-fn percent_decoded(text: &str) -> String {
-    let mut pieces = text.split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        match piece.split_at_checked(2).and_then(|(digits, rest)| Some((u8::from_str_radix(digits, 16).ok()?, rest))) {
-            Some((byte, rest)) => bytes.extend([byte].into_iter().chain(rest.bytes())),
-            None => bytes.extend("%".bytes().chain(piece.bytes())),
+impl Feature {
+    fn of(record: &dyn Record, start: i64, end: i64) -> io::Result<Self> {
+        let mut attributes = Vec::new();
+        for attribute in record.attributes().iter() {
+            let (key, value) = attribute?;
+            let value = match &value {
+                Value::String(only) => Some(only.to_string()),
+                Value::Array(all) => all.iter().next().transpose()?.map(|first| first.to_string()),
+            };
+            attributes.extend(value.map(|value| (key.to_string().trim().to_owned(), unquoted(&value).to_owned())));
         }
+        Ok(Self {
+            chrom: record.reference_sequence_name().to_string(),
+            kind: record.ty().to_string(),
+            start,
+            end,
+            attributes,
+        })
     }
-    String::from_utf8_lossy(&bytes).into_owned()
+
+    fn first(&self, keys: &[&str]) -> Option<&str> {
+        let of_key = |key: &&str| self.attributes.iter().find(|(own, value)| own == key && !value.is_empty());
+        keys.iter().find_map(of_key).map(|(_, value)| value.as_str())
+    }
+
+    fn gene(&self, name: &str, chrom: &str) -> Gene {
+        let is_coding = self.first(&["gene_type", "gene_biotype", "biotype"]) == Some("protein_coding");
+        gene(name, chrom, self.start, self.end, is_coding)
+    }
 }
 
 #[cfg(test)]
@@ -180,6 +226,7 @@ mod tests {
         assert!(genes("7|1.5|9|A\n").unwrap_err().starts_with("line 1 is not BED"));
         assert!(genes("|1|9|A\n").unwrap_err().starts_with("line 1 names no chromosome"));
         assert!(genes("7|1|9\n").unwrap_err().starts_with("line 1 names no gene"));
+        assert!(genes("7|s|gene|1|9|.|+|.|gene_id \"A\n").unwrap_err().starts_with("line 1 is not valid GTF"));
         assert!(genes("# nothing\n").unwrap_err().starts_with("holds no gene"));
     }
 }

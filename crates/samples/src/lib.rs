@@ -1,0 +1,30 @@
+//! What is known of samples: their IDs, traits and covariates, and how files are joined on them.
+//!
+//! Such files are tables, so the readers of [`text`] and [`columnar`] tables are here. Genotype files use them too.
+
+pub mod columnar;
+mod covariates;
+pub mod error;
+pub mod file;
+mod join;
+mod list;
+mod matching;
+pub mod names;
+pub mod natural;
+mod numbers;
+mod phenotype;
+mod ranks;
+mod roster;
+mod terms;
+pub mod text;
+
+pub use covariates::{Covariate, CovariateValues, Covariates};
+pub use error::{Error, Result};
+pub use join::read_roster;
+pub use list::{listed_samples, listed_variants};
+pub use matching::label;
+pub use numbers::{FEW_VALUES, MissingValues, spell_measurement};
+pub use phenotype::{Phenotype, TraitOptions, TraitType, lack_of_variation};
+pub use ranks::normal_ranks;
+pub use roster::{FAM_COLUMNS, Field, Roster, check_sample_count};
+pub use terms::{Encoded, Fit, MOST_TERMS, Term};
