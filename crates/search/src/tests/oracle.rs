@@ -56,7 +56,7 @@ impl Expected {
 
     pub fn assert_is(&self, found: &Shortlist) {
         for (list, expected) in self.lists.iter().enumerate() {
-            assert!(!expected.is_empty());
+            assert!(!expected.is_empty(), "nothing has a {}", self.goal.scores[list]);
             assert_eq!(&found.list(list), expected, "{}", self.goal.scores[list]);
         }
     }

@@ -46,7 +46,7 @@ fn sums_are_those_of_the_values() {
 
 #[test]
 fn a_quantitative_search_keeps_the_rows_of_scoring_everything() {
-    let shapes = [(2, 90, 400), (2, 30, 5000), (3, 20, 700), (4, 11, 600), (5, 8, 1500), (2, 12, 30)];
+    let shapes = [(2, 90, 400), (2, 30, 5000), (3, 20, 700), (4, 11, 600), (5, 9, 4000), (2, 12, 30)];
     for (seed, (order, variants, samples)) in (20..).zip(shapes) {
         for (noise, missing) in NOISES.into_iter().zip([0.0, 0.1, 0.02, 0.0]) {
             let cohort = quantitative(seed, variants, samples, missing);
