@@ -318,3 +318,15 @@ def test_a_page_that_fails_its_checksum_is_refused(epistream, imported, tmp_path
     damaged[chunk.dictionary_page_offset + chunk.total_compressed_size - 2] ^= 1
     path.write_bytes(damaged)
     assert "checksum" in epistream("import", path, "--out", tmp_path / "b.bed", status=1).stderr
+
+
+def test_no_byte_of_a_page_makes_the_decoder_panic(binary, tmp_path):
+    path = tmp_path / "a.parquet"
+    WRITERS["version 2 pages"](table("lists", pa.int8()).select(["id", "genotypes"]).slice(0, 2), str(path))
+    whole, statuses = path.read_bytes(), set()
+    for at in range(4, min(600, len(whole))):
+        path.write_bytes(whole[:at] + b"\x7f" + whole[at + 1 :])
+        done = subprocess.run([binary, "import", path, "--out", tmp_path / "b.bed"], capture_output=True, check=False)
+        assert b"panicked" not in done.stderr, at
+        statuses.add(done.returncode)
+    assert statuses == {0, 1}

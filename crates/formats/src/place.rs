@@ -15,15 +15,17 @@ pub fn known_position(position: i64) -> Option<i64> {
     (position > 0).then_some(position)
 }
 
-/// `None` if the text is no position at all. R writes round ones as `1e+05`.
+/// `None` if the text is no position at all. R writes round ones as `1e+05`, and `1,000` is not 1.
 pub fn position(text: &[u8]) -> Option<Option<i64>> {
     let text = str::from_utf8(text).ok()?;
-    let rounded = || parse_number(text).filter(|number| number.fract() == 0.0).map(|number| number as i64);
+    let is_grouped = text.ends_with(",000") || text.ends_with(".000");
+    let rounded =
+        || parse_number(text).filter(|number| number.fract() == 0.0 && !is_grouped).map(|number| number as i64);
     text.parse().ok().or_else(rounded).map(known_position).or_else(|| is_missing(text).then_some(None))
 }
 
 pub fn not_a_position(text: &[u8]) -> String {
-    format!("the position {} is not a whole number; correct it", quote(text))
+    format!("the position {} is not a plain whole number; correct it", quote(text))
 }
 
 /// The keys under which IMPUTE, Minimac and Beagle give the quality of an imputed variant.

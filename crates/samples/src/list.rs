@@ -57,7 +57,7 @@ fn read_columnar(table: &Dataset, ids: &[&str]) -> Result<(Option<Row>, Vec<Row>
 pub fn listed_variants(path: &Path) -> Result<Vec<CompactString>> {
     let (header, rows) = read(path, VARIANT_IDS, MOST_VARIANTS as usize)?;
     Ok(match header.and_then(|header| find_name(&header, VARIANT_IDS)) {
-        Some(column) => rows.into_iter().map(|mut row| row.swap_remove(column)).collect(),
+        Some(column) => rows.into_iter().map(|mut row| row.swap_remove(column)).filter(|id| !id.is_empty()).collect(),
         None => rows.concat(),
     })
 }

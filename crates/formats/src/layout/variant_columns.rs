@@ -80,7 +80,8 @@ impl VariantColumns {
         let (first, rest) = alleles.split_once([',', '/']).unwrap_or((&alleles, ""));
         Ok(Variant {
             id: id.filter(|id| !is_missing(id)).unwrap_or_default(),
-            chrom: name(&chrom.unwrap_or_default()),
+            // pandas writes a column of numbers with one NaN as floats.
+            chrom: name(chrom.unwrap_or_default().trim_end_matches(".0")),
             pos,
             allele: name(allele.as_deref().unwrap_or(rest)),
             other_allele: name(other.as_deref().unwrap_or(first)),

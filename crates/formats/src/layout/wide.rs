@@ -24,6 +24,8 @@ const COVARIATES: &[&str] = &[
     "ancestry", "ethnicity", "race", "population", "pop", "treatment", "pheno", "phenotype", "trait", "male", "female",
     "ismale", "isfemale", "unnamed", "index", "indexlevel", "rowid", "rowname", "rownames",
 ];
+/// Neither variants nor samples.
+const REMARKS: &[&str] = &["remark", "remarks", "note", "notes", "comment", "comments", "description", "date"];
 /// Never samples.
 #[rustfmt::skip]
 const ANNOTATIONS: &[&str] = &[
@@ -64,7 +66,7 @@ impl Header<'_> {
         fields.extend(id.into_iter().chain(self.find(names::FAMILIES)));
         let is_other = |at: usize| {
             let name = self.plain[at].as_str();
-            let is_known = [names::IDS, names::PEDIGREE, CHROMS].iter().any(|names| names.contains(&name));
+            let is_known = [names::IDS, names::PEDIGREE, CHROMS, REMARKS].iter().any(|names| names.contains(&name));
             let unnumbered = name.trim_end_matches(|c: char| c.is_ascii_digit());
             name.is_empty() || is_known || fields.contains(&at) || COVARIATES.contains(&unnumbered)
         };
@@ -94,7 +96,11 @@ impl Header<'_> {
             None => {
                 let name = self.plain[*at].as_str();
                 let is_info = self.names[*at].to_ascii_lowercase().starts_with("info") && stem(name).len() > 4;
-                !(name.is_empty() || is_info || described.contains(at) || ANNOTATIONS.contains(&name))
+                !(name.is_empty()
+                    || is_info
+                    || described.contains(at)
+                    || ANNOTATIONS.contains(&name)
+                    || REMARKS.contains(&name))
             }
         };
         let candidates: Vec<usize> = (0..self.names.len()).filter(is_candidate).collect();

@@ -52,7 +52,7 @@ fn text_genotypes_read_the_same_however_they_were_saved() {
 #[test]
 fn a_quoted_note_may_hold_separators_and_line_breaks() {
     let read =
-        read_one("a.csv", "IID,site,rs1\na,\"moved,\nthen \"\"left\"\"\",1\nb,5'9\" tall,2\nc,none,0\n").unwrap();
+        read_one("a.csv", "IID,note,rs1\na,\"moved,\nthen \"\"left\"\"\",1\nb,5'9\" tall,2\nc,none,0\n").unwrap();
     assert_eq!(read.calls, [[1, 2, 0]]);
 }
 
@@ -79,6 +79,7 @@ fn a_wrong_value_is_an_error_and_does_not_make_a_covariate() {
     assert_refused(read_one("a.tsv", "N0 N1 Class\n0 1 1\n1 0\n"), &["line 3", "2 cells"]);
     assert_refused(read_one("a.tsv", "IID rs1\na AG\nb 2\n"), &["'rs1'", "letters"]);
     assert_refused(read_one("a.tsv", "sample snp gt\na rs1 0\na rs1 1\n"), &["'a'", "'rs1'", "more than one"]);
+    assert_refused(read_one("a.tsv", "SNP pos a\nrs1 1,000 0\n"), &["line 2", "'1,000'"]);
     assert_refused(read_one("a.tsv", "0 1 2 0 1\n1 1 0 0 0\n"), &["header"]);
 }
 

@@ -13,9 +13,10 @@ use genotypes::CompactString;
 use percent_encoding::percent_decode_str;
 
 use super::{
+    fault::{Fault, guarded},
     folder::{files_in, tables_among},
     ipc::{self, IpcFile},
-    leaf::{Fault, Leaf, Way},
+    leaf::{Leaf, Way},
     parquet::{self, ParquetFile},
     values::Values,
 };
@@ -69,10 +70,10 @@ impl TableFile {
         } else if [parquet::MAGIC, ipc::MAGIC].iter().any(|ends| mapped.starts_with(ends) && !mapped.ends_with(ends)) {
             fail!(path, "{}", file::CUT_OFF);
         }
-        let format = match mapped.starts_with(parquet::MAGIC) {
+        let format = guarded(|| match mapped.starts_with(parquet::MAGIC) {
             true => ParquetFile::open(mapped.shared()).map(Format::Parquet),
             false => IpcFile::open(mapped.shared()).map(Format::Ipc),
-        };
+        });
         let format = format.map_err(|fault| undecoded(path, "the list of its columns", fault))?;
         let (stored, group_rows) = match &format {
             Format::Parquet(file) => (file.leaves(), file.group_rows()),
@@ -258,7 +259,7 @@ impl Dataset {
     ) -> impl Iterator<Item = Result<Values>> + use<'_> {
         let (file, place) = self.column(group, leaf);
         let way = if let Column::Stored(way) = &file.columns[place] { way.clone() } else { Way::default() };
-        let arrays = file.arrays(group, place, rows.clone(), batch.min(rows.len()).max(1));
+        let arrays = guarded(|| file.arrays(group, place, rows.clone(), batch.min(rows.len()).max(1)));
         let mut arrays = arrays.unwrap_or_else(|fault| Box::new([Err(fault)].into_iter()));
         let mut next = move |expected: usize| match arrays.next().transpose()? {
             Some(array) if array.len() == expected => Values::new(array, &way),
@@ -266,7 +267,7 @@ impl Dataset {
         };
         let failed =
             move |fault| undecoded(&file.path, format_args!("column {}", quote(&self.leaves()[leaf].name)), fault);
-        rows.clone().step_by(batch).map(move |row| next(batch.min(rows.end - row)).map_err(failed))
+        rows.clone().step_by(batch).map(move |row| guarded(|| next(batch.min(rows.end - row))).map_err(failed))
     }
 
     /// The first `rows` values of a group's column.

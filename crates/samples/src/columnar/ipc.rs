@@ -9,7 +9,10 @@ use arrow_schema::{DataType, Schema};
 use bytes::Bytes;
 use flatbuffers::{FlatBufferBuilder, VerifierOptions};
 
-use super::leaf::{Fault, Leaf, Way, inner_fields, leaves};
+use super::{
+    fault::Fault,
+    leaf::{Leaf, Way, inner_fields, leaves},
+};
 
 pub const MAGIC: &[u8] = b"ARROW1";
 /// What each message of a stream starts with.

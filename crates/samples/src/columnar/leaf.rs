@@ -3,9 +3,6 @@
 use arrow_schema::{DataType, Field, Fields};
 use genotypes::{CompactString, format_compact};
 
-/// Why a library could not decode a part of a file.
-pub type Fault = Box<dyn std::error::Error + Send + Sync>;
-
 /// A column of plain values, perhaps inside structs and lists.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Leaf {

@@ -1,6 +1,7 @@
 //! Parquet and Arrow tables, a column at a time. The `parquet` and `arrow` crates decode every value.
 
 mod dataset;
+mod fault;
 mod folder;
 mod ipc;
 mod leaf;

@@ -22,7 +22,10 @@ use parquet::{
     schema::types::{SchemaDescriptor, Type},
 };
 
-use super::leaf::{Fault, Leaf, Way, leaves};
+use super::{
+    fault::Fault,
+    leaf::{Leaf, Way, leaves},
+};
 
 pub const MAGIC: &[u8] = b"PAR1";
 

@@ -10,7 +10,7 @@ use arrow_schema::DataType;
 use foldhash::HashMap;
 use genotypes::{CompactString, ToCompactString, format_compact};
 
-use super::leaf::{Fault, Way};
+use super::{fault::Fault, leaf::Way};
 use crate::text::compact;
 
 /// One level of lists.

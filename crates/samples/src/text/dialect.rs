@@ -5,12 +5,11 @@ use std::{borrow::Cow, path::Path};
 use csv::{ByteRecord, ReaderBuilder};
 use genotypes::{CompactString, MOST_SAMPLES};
 
-use super::value::{compact, lines, parse_number, words};
-use crate::{
-    Result,
-    error::fail,
+use super::{
     names::{FAMILIES, TRAITS, is_among, is_id_name},
+    value::{compact, lines, parse_number, words},
 };
+use crate::{Result, error::fail};
 
 /// The rows that decide the separator and the width.
 const PROBED_ROWS: usize = 40;

@@ -1,6 +1,7 @@
 //! Delimited text as people and programs save it.
 
 mod dialect;
+pub mod names;
 mod table;
 mod value;
 

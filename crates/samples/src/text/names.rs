@@ -1,6 +1,6 @@
 //! The column names that say something about a sample. All are compared as [`plain_name`]s.
 
-use crate::text::plain_name;
+use super::value::plain_name;
 
 /// In order of preference.
 #[rustfmt::skip]
