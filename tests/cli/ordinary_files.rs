@@ -136,6 +136,9 @@ fn a_chromosome_set_in_the_header_gives_the_autosomes() {
     let on_sex_chromosome = folder.rows("v.parquet").into_iter().map(|row| row["reason"] == "sex_chromosome");
     assert_eq!(Vec::from_iter(on_sex_chromosome), [false, false, true, true]);
     folder.fail("filter g.vcf --pheno p.txt --sex male --out v.parquet").says(&["0 and 1"]);
+    folder.write("g.pgen", "");
+    folder.write("g.pvar", "##chrSet=<autosomePairCt=38,X>\n#CHROM\tPOS\n");
+    assert_eq!(formats::declared_autosomes(&[folder.path("g")]), Some(38));
 }
 
 #[test]
@@ -189,6 +192,35 @@ fn ids_of_any_type_are_spelt_as_people_write_them() {
         assert_eq!(calls(&folder, "g.parquet"), ["21"]);
         assert_eq!(column(&folder, "out/i.fam", 1), expected);
     }
+}
+
+#[test]
+fn a_decimal_trait_keeps_its_fraction() {
+    let folder = with(&[("g.txt", "IID rs1|p 0|q 1")]);
+    let bmi = Decimal128Array::from(vec![257 * 10i128.pow(17), 30 * 10i128.pow(18)]).with_precision_and_scale(38, 18);
+    let columns = vec![("IID", texts(&["p", "q"])), ("bmi", Arc::new(bmi.unwrap()))];
+    write_parquet(&folder, "p.parquet", columns, WriterProperties::builder());
+    calls(&folder, "g.txt --pheno p.parquet --trait-type quantitative");
+    assert_eq!(column(&folder, "out/i.fam", 5), ["2.57e1", "3e1"]);
+}
+
+#[test]
+fn a_page_that_fails_its_checksum_is_refused() {
+    // A column rs1 of 2 and 1 from pyarrow, since the Rust library writes no checksums.
+    const FILE: &str = "\
+        50415231150615101510159d82a2840c4c150415001504150015001500121c00000002000000010000001504192c35001806\
+        736368656d61150200150225001803727331001604191c191c26001c15021925060019180372733115001604164c164c2608\
+        491c150015001502000000164c16042608164c002820706172717565742d6370702d6172726f772076657273696f6e203237\
+        2e302e30191c1c0000007600000050415231";
+    let mut bytes =
+        Vec::from_iter((0..FILE.len()).step_by(2).map(|at| u8::from_str_radix(&FILE[at..][..2], 16).unwrap()));
+    let folder = Folder::new();
+    folder.write("g.parquet", &bytes);
+    assert_eq!(calls(&folder, "g.parquet"), ["21"]);
+    let first_call = bytes.windows(8).position(|values| values == [2, 0, 0, 0, 1, 0, 0, 0]).unwrap();
+    bytes[first_call] = 0;
+    folder.write("g.parquet", &bytes);
+    folder.fail("import g.parquet --out i.bed").says(&["'rs1'", "checksum"]);
 }
 
 #[test]

@@ -97,6 +97,7 @@ fn whole_lines(path: &Path, most_bytes: usize) -> Result<Vec<u8>> {
             return Ok(start);
         } else if lines(&start).nth(enough).is_some() {
             start.truncate(memchr::memrchr2(b'\n', b'\r', &start).unwrap_or(0));
+            start.shrink_to_fit();
             return Ok(start);
         } else if length >= most_bytes {
             return Err(file::too_long(path, most_bytes));

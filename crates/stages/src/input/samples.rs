@@ -134,3 +134,24 @@ pub fn summarise_samples(metadata: &Metadata) -> Summary {
     }
     summary
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranks_are_taken_over_the_samples_analysed_and_only_for_an_analysis() {
+        let sexes = [genotypes::Sex::Male, genotypes::Sex::Female, genotypes::Sex::Male].map(Some).to_vec();
+        let classes = Trait::Values(vec![Some(9.0), Some(5.0), Some(7.0)]);
+        let phenotype = Phenotype { classes, name: "height".into(), sexes, notes: Vec::new() };
+        let values = |sex, needs_trait| {
+            let input = Input { sex: Some(sex), transform: Some(Transform::Rank), ..Input::default() };
+            let chosen = Chosen::of(&input, &vec![Sample::default(); 3], Some(phenotype.clone()), needs_trait)?;
+            Ok::<_, Error>([0, 1, 2].map(|sample| chosen.classes.value(sample).map(|value| (1e4 * value).round())))
+        };
+        // The quartiles of the normal distribution.
+        assert_eq!(values(Sex::Male, true).unwrap(), [Some(6745.0), None, Some(-6745.0)]);
+        assert_eq!(values(Sex::Male, false).unwrap(), [Some(90_000.0), None, Some(70_000.0)]);
+        assert!(values(Sex::Female, true).unwrap_err().to_string().contains("constant"));
+    }
+}

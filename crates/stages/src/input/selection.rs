@@ -235,6 +235,13 @@ mod tests {
     }
 
     #[test]
+    fn only_a_score_below_the_limit_is_poor() {
+        let selection = Selection::new(&Input { min_info: Some(0.7), ..Input::default() }).unwrap();
+        let is_poor = |info| selection.is_poorly_imputed(&Variant { info, ..Variant::default() });
+        assert_eq!([Some(0.69), Some(0.7), None].map(is_poor), [true, false, false]);
+    }
+
+    #[test]
     fn chromosome_23_is_an_autosome_in_cattle() {
         let tells = |name, autosomes| Chromosome::new(name, autosomes).tells_sex();
         assert_eq!([tells("23", 22), tells("25", 22), tells("23", 29), tells("30", 29)], [true, false, false, true]);
