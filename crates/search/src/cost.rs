@@ -27,7 +27,7 @@ impl Costs {
         let cell = COMPLETE_CELL + scores.iter().map(|score| score.screen_cost(shape.order)).sum::<f64>();
         // Two genotypes in two classes for each stratum. A pivot's base strata are counted once for all pivots.
         let share = if shape.has_pivots() { (2.0 + 1.0 / PIVOTS as f64) / 3.0 } else { 1.0 };
-        let lists = 4.0 * shape.strata() as f64 * share;
+        let lists = (shape.counts_of_set() * shape.strata()) as f64 * share;
         Self {
             samples: shape.samples().max(1) as f64,
             panel: lists * FINISH_LIST,

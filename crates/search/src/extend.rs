@@ -7,7 +7,7 @@ use runtime::simd;
 
 use crate::{
     Combination, Shortlist,
-    kernel::{Anchor, Bundle, Bundles, GROUP, Pass, Place, Shape},
+    kernel::{Anchor, Bundle, Bundles, GROUP, Partner, Pass, Place, Samples, Shape},
     space::Entry,
 };
 
@@ -16,11 +16,13 @@ pub fn extend(cohort: &Cohort, prefixes: &[Combination], partners: &[VariantInde
     let Some(order) = prefixes.first().map(|prefix| prefix.order() + 1) else { return };
     let mut members = prefixes.iter().flat_map(Combination::members).chain(partners);
     let has_missing = members.any(|&index| cohort.member(index).counts.missing() > 0);
-    let shape = Shape { order, sizes: cohort.sizes(), has_missing };
+    let shape = Shape::new(order, cohort.sizes(), has_missing, &shortlist.goal().scores);
+    let samples = &Samples::new(cohort, shortlist.goal(), shape);
+    let partners = &Vec::from_iter(partners.iter().map(|&last| Partner { lead: None, last }));
     let bundles = bundles(cohort, prefixes);
     for places in Place::cuts(Place(0)..Place(partners.len()), shape.band_width()) {
         let listed = Listed { bundles: &bundles, taken: AtomicUsize::new(0) };
-        Pass { level: simd::level(), cohort, shape, partners, shortlist }.run(places, &listed);
+        Pass { level: simd::level(), samples, shape, partners, shortlist }.run(places, &listed);
     }
 }
 

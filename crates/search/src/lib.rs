@@ -21,6 +21,7 @@ mod response;
 mod scan;
 mod shortlist;
 mod space;
+mod suspects;
 #[cfg(test)]
 mod tests;
 

@@ -88,6 +88,11 @@ impl List {
         self.cutoff_of_best().min(self.cutoff_of_leaders())
     }
 
+    /// Whether it would take this entry now.
+    pub fn would_take(&self, entry: &Ranked) -> bool {
+        entry.key >= self.cutoff_of_best() || self.would_lead(entry)
+    }
+
     /// Whether significant combinations have filled it, so that some may be left out.
     pub fn is_overflowing(&self) -> bool {
         self.best

@@ -21,6 +21,7 @@ pub type Units = Range<u128>;
 /// A few panels' worth of partners. An anchor's carriers are listed once for each band.
 #[derive(Clone, Debug)]
 pub(crate) struct Band {
+    /// Of its partners' first members.
     positions: Range<Position>,
     pub units: Units,
     cost_before: f64,
@@ -31,6 +32,7 @@ pub(crate) struct Band {
 pub struct Plan {
     pub(crate) space: Space,
     pub(crate) shape: Shape,
+    lists: usize,
     pub(crate) costs: Costs,
     bands: Vec<Band>,
     /// `carriers[j][end]` sums the carriers that are counted, over all ways to choose j + 1 first members below `end`.
@@ -40,17 +42,21 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(space: Space, scores: &[Score]) -> Self {
-        let shape = Shape { order: space.order(), sizes: space.sizes, has_missing: space.has_missing() };
+        // Above triples few variants follow a prefix, and it takes their pairs to fill a panel.
+        let has_leads = space.order() > 3;
+        let shape = Shape { has_leads, ..Shape::new(space.order(), space.sizes, space.has_missing(), scores) };
         let costs = Costs::new(shape, scores);
-        let mut plan = Self { space, shape, costs, bands: Vec::new(), carriers: Vec::new(), cost: 0.0 };
+        let mut plan =
+            Self { space, shape, lists: scores.len(), costs, bands: Vec::new(), carriers: Vec::new(), cost: 0.0 };
         for member in 0..shape.prefix_members() {
             plan.carriers.push(plan.carriers_through(member));
         }
         // Bands are cut from the end, so that only the panel of the first partners can be partial.
         let first = Position(plan.space.others.0.max(1) + shape.prefix_members() - 1);
-        let mut end = plan.space.end();
+        let mut end = Position((plan.space.end().0 + 1).saturating_sub(shape.partner_members()));
         while end > first {
-            let start = Position(end.0.saturating_sub(shape.band_width())).max(first);
+            let fits = |start| plan.partners_in(Position(start)..end) <= shape.band_width();
+            let start = Position(first_where(first.0..end.0 - 1, fits));
             plan.push_band(start..end);
             end = start;
         }
@@ -88,18 +94,24 @@ impl Plan {
             let first = self.last_of_prefix(ranks.start);
             let last = self.last_of_prefix(ranks.end - 1);
             let earlier = if self.shape.prefix_members() > 1 { last } else { Position(0) };
-            [Position(0)..earlier, first..last.next(), band.positions.start.max(first.next())..band.positions.end]
+            let end = if self.shape.has_leads { self.space.end() } else { band.positions.end };
+            [Position(0)..earlier, first..last.next(), band.positions.start.max(first.next())..end]
         }))
     }
 
     /// The heap that a run takes beside the cohort and the shortlist, in bytes: the least, and the most that it can use.
     pub fn memory(&self, threads: usize) -> [usize; 2] {
-        [1, self.most_panels()].map(|panels| self.shape.bytes(panels, threads))
+        [1, self.most_panels()].map(|panels| self.bytes(panels, threads))
     }
 
-    /// The panels of the widest band.
+    pub(crate) fn bytes(&self, panels: usize, threads: usize) -> usize {
+        self.shape.bytes(panels, threads, self.lists)
+    }
+
+    /// The most panels that one pass holds.
     pub(crate) fn most_panels(&self) -> usize {
-        self.bands.first().map_or(0, |band| self.width(band).div_ceil(WIDEST_PANEL))
+        let widest = self.bands.iter().map(|band| self.width(band)).max().unwrap_or(0);
+        widest.min(self.shape.band_width()).div_ceil(WIDEST_PANEL)
     }
 
     /// Each band that a range touches, with the ranks of the prefixes that it covers there.
@@ -113,7 +125,16 @@ impl Plan {
 
     /// A band's partners, by place.
     pub(crate) fn partners(&self, band: &Band) -> Vec<Partner> {
-        Position::each(band.positions.clone()).map(|position| self.space[position].index).collect()
+        let index = |position: Position| self.space[position].index;
+        let positions = Position::each(band.positions.clone());
+        if !self.shape.has_leads {
+            return positions.map(|last| Partner { lead: None, last: index(last) }).collect();
+        }
+        let led_by = |lead: Position| {
+            Position::each(lead.next()..self.space.end())
+                .map(move |last| Partner { lead: Some(index(lead)), last: index(last) })
+        };
+        positions.flat_map(led_by).collect()
     }
 
     /// The number of a band's partners.
@@ -137,7 +158,16 @@ impl Plan {
     }
 
     fn partners_from(&self, band: &Band, position: Position) -> usize {
-        band.positions.end.0.saturating_sub(position.max(band.positions.start).0)
+        self.partners_in(position.clamp(band.positions.start, band.positions.end)..band.positions.end)
+    }
+
+    /// The partners whose first members are at these positions.
+    fn partners_in(&self, positions: Range<Position>) -> usize {
+        let from = |position: Position| {
+            let variants = self.space.end().0 - position.0;
+            if self.shape.has_leads { variants * variants.saturating_sub(1) / 2 } else { variants }
+        };
+        from(positions.start) - from(positions.end)
     }
 
     /// The next row of `carriers`.

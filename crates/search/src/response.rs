@@ -3,6 +3,8 @@
 use std::fmt;
 
 use genotypes::{Calls, Cohort, VariantIndex};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 use stats::{CellSums, Sums, cell_count};
 
 use crate::masks::cells_of;
@@ -11,6 +13,8 @@ use crate::masks::cells_of;
 const FINE_BITS: u32 = 50;
 /// Centred values are then rounded until their norm has this many, so that their squares can be summed in 64.
 const NORM_BITS: u32 = 30;
+/// Not a number that anyone would also simulate a trait with.
+const ROUNDING_SEED: u64 = 0x1E7E_15A7_4A2D_0C93;
 /// Successive samples go to different copies of the sums, so that no addition waits for the one before.
 const COPIES: usize = 4;
 
@@ -65,6 +69,16 @@ impl Response {
             }
         }
         Sums::new(tallies[..cell_count(members.len())].iter().map(|copies| self.cell_sums(copies)).collect())
+    }
+
+    /// Counts each value in steps of so many standard deviations from the mean. Gives its level, which is that count
+    /// rounded up or down at random so that the error has mean 0, and the count's own square.
+    pub(crate) fn levels(&self, step: f64) -> (Vec<i32>, Vec<f32>) {
+        let squares = self.fixed.iter().map(|&fixed| i64::from(fixed).pow(2)).sum::<i64>().max(1);
+        let step = step * (squares as f64 / self.fixed.len() as f64).sqrt();
+        let mut rng = ChaCha8Rng::seed_from_u64(ROUNDING_SEED);
+        let steps = self.fixed.iter().map(|&fixed| f64::from(fixed) / step);
+        steps.map(|steps| ((steps + rng.random::<f64>()).floor() as i32, (steps * steps) as f32)).unzip()
     }
 
     fn cell_sums(&self, copies: &[Tally]) -> CellSums {

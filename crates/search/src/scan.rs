@@ -9,7 +9,7 @@ use runtime::{Progress, Silent, simd};
 use crate::{
     Candidate, Goal, Plan, Shortlist, Space, Units,
     cost::PROGRESS_UNIT,
-    kernel::{Pass, Place, WIDEST_PANEL},
+    kernel::{Pass, Place, Samples, WIDEST_PANEL},
     queue::Queue,
 };
 
@@ -62,9 +62,10 @@ impl Plan {
         limits: Limits,
         progress: &dyn Progress,
     ) -> Units {
-        let fits =
-            |panels| self.shape.bytes(panels, rayon::current_num_threads()) <= limits.memory.unwrap_or(usize::MAX);
+        let fits = |panels| self.bytes(panels, rayon::current_num_threads()) <= limits.memory.unwrap_or(usize::MAX);
         let width = WIDEST_PANEL * (1..=self.most_panels()).rfind(|&panels| fits(panels)).unwrap_or(1);
+        let shape = self.shape;
+        let samples = &Samples::new(cohort, shortlist.goal(), shape);
         for (band, mut ranks) in self.pieces(&units) {
             let partners = self.partners(band);
             while !ranks.is_empty() {
@@ -77,7 +78,7 @@ impl Plan {
                     let is_last = places.start == first;
                     let until = limits.until.filter(|_| is_last);
                     let queue = Queue::new(self, band, step.clone(), places.clone(), until, progress);
-                    Pass { level, cohort, shape: self.shape, partners: &partners, shortlist }.run(places, &queue);
+                    Pass { level, samples, shape, partners: &partners, shortlist }.run(places, &queue);
                     ranks.start = if is_last { queue.first_undone() } else { step.start };
                     if progress.interrupted() || until.is_some_and(|until| Instant::now() > until) {
                         return band.units.start + ranks.start..units.end;

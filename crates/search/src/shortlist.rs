@@ -134,6 +134,11 @@ impl Shortlist {
         self.lists[list].cutoff.store(locked.cutoff().to_bits(), Relaxed);
     }
 
+    /// Whether the list of the goal's `list`th score would take this entry now.
+    pub(crate) fn would_take(&self, list: usize, entry: &Ranked) -> bool {
+        self.lists[list].lock().would_take(entry)
+    }
+
     /// Whether significant interactions have filled a list, so that some may be left out.
     pub fn is_overflowing(&self) -> bool {
         self.lists.iter().any(|list| list.lock().is_overflowing())

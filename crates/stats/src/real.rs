@@ -23,6 +23,8 @@ pub trait Real:
     fn constant(self, value: f64) -> Self;
     /// `self * factor + term`, which may or may not be rounded once.
     fn mul_add(self, factor: Self, term: Self) -> Self;
+    /// `term - self * factor`, likewise.
+    fn negative_mul_add(self, factor: Self, term: Self) -> Self;
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
     fn abs(self) -> Self;
@@ -61,6 +63,10 @@ impl Real for f64 {
 
     fn mul_add(self, factor: Self, term: Self) -> Self {
         self * factor + term
+    }
+
+    fn negative_mul_add(self, factor: Self, term: Self) -> Self {
+        term - self * factor
     }
 
     fn min(self, other: Self) -> Self {

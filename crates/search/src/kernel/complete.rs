@@ -4,61 +4,101 @@ use fearless_simd::prelude::*;
 use stats::screen::Tables;
 
 use super::{
-    counter::{ByClass, ByPlane},
+    Shape,
+    counts::{ByPlane, subtract},
     lanes::Floats,
+    sets::ByMeasure,
 };
 use crate::space::Entry;
 
 /// Some sets' sizes, and how they fall on one vector of partners.
 pub(super) struct Counted<'a, S: Simd, const P: usize> {
-    pub sizes: &'a [ByClass<f32>],
-    pub counts: &'a [ByClass<ByPlane<S, P>>],
+    pub sizes: &'a [ByMeasure],
+    /// For each sheet, set and measure.
+    pub counts: &'a [ByPlane<S, P>],
 }
 
-/// Fills in the tables. The cells of the anchor's commonest genotype are the whole stratum less the counted parts, and
-/// the partner's cell with no copies is a set less its other cells.
-#[inline(always)]
-pub(super) fn complete<S: Simd, const N: usize, const P: usize>(
-    simd: S,
-    tables: &mut Tables<Floats<S>, N>,
-    anchor: &Entry,
-    Counted { sizes: whole_sizes, counts: wholes }: Counted<'_, S, P>,
-    Counted { sizes, counts: parts }: Counted<'_, S, P>,
-) {
-    let [first, second, _] = anchor.counted_genotypes();
-    let zero = Floats::all(simd, 0.0);
-    let mut totals = [zero; 2];
-    for (stratum, cells) in tables.cells.as_chunks_mut::<9>().0.iter_mut().enumerate() {
-        for class in 0..2 {
-            let [of_first, of_second, of_missing] = [stratum, N / 9 + stratum, (P - 1) * (N / 9) + stratum];
-            let mut size = whole_sizes[stratum][class];
-            let mut planes = wholes[stratum][class];
-            if P == 3 {
-                size -= sizes[of_missing][class];
-                for (plane, &missing) in planes.iter_mut().zip(&parts[of_missing][class]) {
-                    *plane = *plane - missing;
-                }
-                totals[class] = totals[class] - planes[P - 1];
-            }
-            totals[class] = totals[class] + Floats::all(simd, size);
-            let all = split(simd, size, planes);
-            let firsts = split(simd, sizes[of_first][class], parts[of_first][class]);
-            let seconds = split(simd, sizes[of_second][class], parts[of_second][class]);
-            for copies in 0..3 {
-                cells[3 * usize::from(first) + copies][class] = firsts[copies];
-                cells[3 * usize::from(second) + copies][class] = seconds[copies];
-                cells[3 * usize::from(anchor.base) + copies][class] = all[copies] - firsts[copies] - seconds[copies];
-            }
+/// What one vector of tables is made of.
+pub(super) struct Parts<'a, S: Simd, const P: usize> {
+    pub shape: Shape,
+    pub anchor: &'a Entry,
+    pub strata: Counted<'a, S, P>,
+    /// For each of the anchor's counted genotypes, its samples in each stratum.
+    pub carriers: Counted<'a, S, P>,
+}
+
+impl<S: Simd, const P: usize> Parts<'_, S, P> {
+    #[inline(always)]
+    pub fn complete<const N: usize>(&self, simd: S, tables: &mut Tables<Floats<S>, N>) {
+        for class in 0..self.shape.classes() {
+            tables.totals[class] = self.fill::<N>(
+                simd,
+                class,
+                #[inline(always)]
+                |cell, count| tables.cells[cell][class] = count,
+            );
+        }
+        if self.shape.has_levels {
+            self.fill::<N>(
+                simd,
+                self.shape.classes(),
+                #[inline(always)]
+                |cell, sum| tables.levels[cell] = sum,
+            );
         }
     }
-    tables.totals = totals;
+
+    /// Gives each cell's measure to `put`, and returns their sum. The anchor's base is what its carriers leave.
+    #[inline(always)]
+    fn fill<const N: usize>(&self, simd: S, measure: usize, mut put: impl FnMut(usize, Floats<S>)) -> Floats<S> {
+        let [first, second, _] = self.anchor.counted_genotypes().map(usize::from);
+        let base = usize::from(self.anchor.base);
+        let measures = self.shape.measures();
+        let strata = self.strata.sizes.len();
+        let mut total = Floats::all(simd, 0.0);
+        let mut sheet = 0;
+        let mut stratum = 0;
+        for face in 0..N / 9 {
+            let (mut size, mut planes) = self.strata.get(sheet, stratum, measure, measures);
+            if P == 3 && self.shape.has_missing {
+                let (uncalled, their_planes) = self.carriers.get(sheet, 2 * strata + stratum, measure, measures);
+                size -= uncalled;
+                subtract(&mut planes, &their_planes);
+            }
+            total = total + Floats::all(simd, size);
+            if P == 3 {
+                total = total - planes[P - 1];
+            }
+            let all = split(simd, (size, planes));
+            let firsts = split(simd, self.carriers.get(sheet, stratum, measure, measures));
+            let seconds = split(simd, self.carriers.get(sheet, strata + stratum, measure, measures));
+            for copies in 0..3 {
+                put(9 * face + 3 * first + copies, firsts[copies]);
+                put(9 * face + 3 * second + copies, seconds[copies]);
+                put(9 * face + 3 * base + copies, all[copies] - firsts[copies] - seconds[copies]);
+            }
+            stratum += 1;
+            if stratum == strata {
+                stratum = 0;
+                sheet += 1;
+            }
+        }
+        total
+    }
 }
 
-/// A set's samples with 0, 1 and 2 copies at each partner. A missing call is in both planes.
+impl<S: Simd, const P: usize> Counted<'_, S, P> {
+    #[inline(always)]
+    fn get(&self, sheet: usize, set: usize, measure: usize, measures: usize) -> (f32, ByPlane<S, P>) {
+        (self.sizes[set][measure], self.counts[(sheet * self.sizes.len() + set) * measures + measure])
+    }
+}
+
+/// What a set has at 0, 1 and 2 copies of each partner. A missing call is in both planes.
 #[inline(always)]
-fn split<S: Simd, const P: usize>(simd: S, size: f32, planes: ByPlane<S, P>) -> [Floats<S>; 3] {
+fn split<S: Simd, const P: usize>(simd: S, (size, planes): (f32, ByPlane<S, P>)) -> [Floats<S>; 3] {
     let low = planes[0];
     let high = planes[1];
-    let (one, two) = if P == 3 { (low - planes[P - 1], high - planes[P - 1]) } else { (low, high) };
+    let [one, two] = if P == 3 { [low - planes[P - 1], high - planes[P - 1]] } else { [low, high] };
     [Floats::all(simd, size) - low - two, one, two]
 }

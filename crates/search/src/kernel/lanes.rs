@@ -62,6 +62,11 @@ impl<S: Simd> Real for Floats<S> {
     }
 
     #[inline(always)]
+    fn negative_mul_add(self, factor: Self, term: Self) -> Self {
+        Self((-self.0).mul_add(factor.0, term.0))
+    }
+
+    #[inline(always)]
     fn min(self, other: Self) -> Self {
         Self(self.0.min(other.0))
     }
@@ -121,6 +126,16 @@ impl<S: Simd> Lanes for Floats<S> {
     }
 
     #[inline(always)]
+    fn lanes(&self) -> &[f32] {
+        self.0.as_slice()
+    }
+
+    #[inline(always)]
+    fn lanes_mut(&mut self) -> &mut [f32] {
+        self.0.as_mut_slice()
+    }
+
+    #[inline(always)]
     fn rough_recip(self) -> Self {
         Self(self.0.approximate_recip())
     }
@@ -132,12 +147,24 @@ impl<S: Simd> Lanes for Floats<S> {
     }
 
     #[inline(always)]
-    fn look_up(self, table: &[f32; 256]) -> Self {
-        let (places, mut found): (S::i32s, _) = (self.at_least(0.0).0.to_int(), self.0);
-        for (found, &place) in found.as_mut_slice().iter_mut().zip(places.as_slice()) {
-            *found = table[place as usize % 256];
+    fn look_up(self, table: &[f32; 256], most: usize) -> Self {
+        let mut found = self.splat(table[0]);
+        if most <= 16 {
+            for (at, &entry) in table[..=most].iter().enumerate().skip(1) {
+                found = Self(self.0.simd_lt(self.splat(at as f32).0).select(found.0, self.splat(entry).0));
+            }
+        } else {
+            let places: S::i32s = self.0.to_int();
+            for (found, &place) in found.lanes_mut().iter_mut().zip(places.as_slice()) {
+                *found = table[place as usize % 256];
+            }
         }
-        Self(found)
+        found
+    }
+
+    #[inline(always)]
+    fn or_less(self, other: Self) -> Self {
+        Self(other.0.simd_lt(self.0).select(other.0, self.0))
     }
 
     #[inline(always)]

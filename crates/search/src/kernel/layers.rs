@@ -1,18 +1,23 @@
-//! What the members between anchor and partner determine. A bundle's first layer has its shared members, and each of the
-//! others adds one of its pivots.
+//! What the members between anchor and partner determine. A bundle's first layer has its shared members, and each of
+//! the others adds one of its pivots.
+//!
+//! Each stratum is counted whole once. For each anchor only its carriers are counted, so the work follows its rarer
+//! genotypes and not the cohort. A pivot gets the same saving: its base is what its carriers leave of the first layer.
 
 use fearless_simd::prelude::*;
 use genotypes::VariantIndex;
 
 use super::{
     Anchor, Bundle, Pass, Place,
-    counter::{PanelCounts, Sets, Strata},
+    counts::PanelCounts,
     lanes::vectorized,
-    panel::{Chunk, Panel, VECTORS},
+    panel::{Panel, VECTORS},
+    sets::Sets,
+    strata::Strata,
 };
 use crate::space::Entry;
 
-pub(super) struct Layer<S: Simd, const P: usize> {
+pub(super) struct Layer<S: Simd> {
     /// The pivot, if there is one, is the last.
     pub members: Vec<VariantIndex>,
     pub pivot: Option<Entry>,
@@ -20,33 +25,36 @@ pub(super) struct Layer<S: Simd, const P: usize> {
     strata: Strata,
     pub sets: Sets,
     /// For each panel, the counts of the whole strata.
-    pub wholes: Vec<PanelCounts<S, P>>,
+    pub wholes: Vec<PanelCounts<S>>,
     /// The carriers of each anchor of the batch that it goes with.
     pub carriers: Vec<Sets>,
+    /// The squares of a response that its members' missing calls take away, at most.
+    pub lost_squares: f32,
 }
 
 /// One thread's layers, each kept from bundle to bundle while its members stay the same.
-pub(super) struct Layers<'a, S: Simd, const P: usize> {
+pub(super) struct Layers<'a, S: Simd> {
     simd: S,
     pass: Pass<'a>,
-    chunks: &'a [Chunk],
     panels: &'a [Panel<S>],
-    layers: Vec<Layer<S, P>>,
+    layers: Vec<Layer<S>>,
     /// Room for lists that a shorter batch has left unused.
     spare: Vec<Sets>,
+    /// An anchor's samples of each counted genotype, end to end.
+    parts: Vec<u64>,
 }
 
-impl<'a, S: Simd, const P: usize> Layers<'a, S, P> {
-    pub fn new(simd: S, pass: Pass<'a>, chunks: &'a [Chunk], panels: &'a [Panel<S>]) -> Self {
-        Self { simd, pass, chunks, panels, layers: Vec::new(), spare: Vec::new() }
+impl<'a, S: Simd> Layers<'a, S> {
+    pub fn new(simd: S, pass: Pass<'a>, panels: &'a [Panel<S>]) -> Self {
+        let parts = vec![0; pass.shape.counted_genotypes() * pass.samples.everyone.len()];
+        Self { simd, pass, panels, layers: Vec::new(), spare: Vec::new(), parts }
     }
 
     /// Gives the bundle its layers, with their whole strata counted.
     pub fn count_strata(&mut self, bundle: &Bundle) {
         let pivots = bundle.pivots.iter().map(|pivot| (Some(pivot.entry), pivot.first_partner));
-        for (at, (pivot, first_partner)) in
-            [(None, bundle.anchors[0].first_partner)].into_iter().chain(pivots).enumerate()
-        {
+        let first = (None, bundle.anchors[0].first_partner);
+        for (at, (pivot, first_partner)) in [first].into_iter().chain(pivots).enumerate() {
             if at == self.layers.len() {
                 self.layers.push(self.blank());
             }
@@ -62,59 +70,69 @@ impl<'a, S: Simd, const P: usize> Layers<'a, S, P> {
     }
 
     /// Lists the carriers of a batch that follows `done` of the bundle's anchors, and returns the bundle's layers.
-    pub fn list_carriers(&mut self, bundle: &Bundle, batch: &[Anchor], done: usize) -> &[Layer<S, P>] {
+    pub fn list_carriers(&mut self, bundle: &Bundle, batch: &[Anchor], done: usize) -> &[Layer<S>] {
+        let Pass { shape, samples, .. } = self.pass;
+        let layers = &mut self.layers[..=bundle.pivots.len()];
         let ends = [bundle.anchors.len()].into_iter().chain(bundle.pivots.iter().map(|pivot| pivot.anchors));
-        for (at, end) in ends.enumerate() {
-            let (earlier, [layer, ..]) = self.layers.split_at_mut(at) else { panic!("the bundle has no layers") };
+        for (layer, end) in layers.iter_mut().zip(ends) {
             let anchors = end.saturating_sub(done).min(batch.len());
             self.spare.extend(layer.carriers.drain(anchors.min(layer.carriers.len())..));
             layer.carriers.resize_with(anchors, || self.spare.pop().unwrap_or_default());
-            let among = (self.pass.cohort, self.chunks, &layer.strata);
-            for (at, (sets, Anchor { entry, .. })) in layer.carriers.iter_mut().zip(batch).enumerate() {
-                sets.fill_with_carriers(self.simd, among, entry.index, &entry.counted_genotypes()[..P]);
-                if let Some(pivot) = &layer.pivot {
-                    sets.restore(pivot, &earlier[0].carriers[at]);
+        }
+        let [first, with_pivots @ ..] = &mut *layers else { panic!("a bundle has a layer") };
+        for (at, Anchor { entry, .. }) in batch.iter().enumerate() {
+            for (part, genotype) in self.parts.chunks_exact_mut(samples.everyone.len()).zip(entry.counted_genotypes()) {
+                vectorized!(self.simd, samples.having(entry.index, genotype, part));
+            }
+            first.carriers[at].fill(self.simd, shape, samples, &self.parts, &first.strata);
+            for layer in &mut *with_pivots {
+                if let (Some(sets), Some(pivot)) = (layer.carriers.get_mut(at), &layer.pivot) {
+                    sets.fill(self.simd, shape, samples, &self.parts, &layer.strata);
+                    sets.restore(pivot, &first.carriers[at]);
                 }
             }
         }
-        &self.layers[..=bundle.pivots.len()]
+        layers
     }
 
-    fn blank(&self) -> Layer<S, P> {
-        let strata = self.pass.shape.strata();
+    fn blank(&self) -> Layer<S> {
+        let shape = self.pass.shape;
         Layer {
             members: Vec::new(),
             pivot: None,
             first_partner: Place(usize::MAX),
             strata: Strata::default(),
             sets: Sets::default(),
-            wholes: self.panels.iter().map(|_| PanelCounts::new(self.simd, strata)).collect(),
+            wholes: self.panels.iter().map(|_| PanelCounts::new(self.simd, shape, shape.strata())).collect(),
             carriers: Vec::new(),
+            lost_squares: 0.0,
         }
     }
 
     fn count_layer(&mut self, at: usize) {
         let simd = self.simd;
-        let cohort = self.pass.cohort;
-        let chunks = self.chunks;
-        let (earlier, [layer, ..]) = self.layers.split_at_mut(at) else { panic!("the bundle has no layers") };
+        let Pass { shape, samples, .. } = self.pass;
+        let (earlier, [layer, ..]) = self.layers.split_at_mut(at) else { panic!("the layer is there") };
         let pivot = layer.pivot.as_ref().zip(earlier.first());
+        layer.lost_squares = layer.members.iter().map(|&member| samples.lost_squares(member)).sum();
         layer.strata = match pivot {
-            Some((pivot, shared)) => shared.strata.with_pivot(cohort, chunks, pivot, P == 3),
-            None => Strata::new(cohort, chunks, &layer.members),
+            Some((pivot, first)) => first.strata.with_pivot(samples, pivot, shape.has_missing),
+            None => Strata::new(samples, &layer.members),
         };
-        layer.sets.fill_with_strata(simd, chunks, &layer.strata);
-        if let Some((pivot, shared)) = pivot {
-            layer.sets.restore(pivot, &shared.sets);
+        layer.sets.fill(simd, shape, samples, &samples.everyone, &layer.strata);
+        if let Some((pivot, first)) = pivot {
+            layer.sets.restore(pivot, &first.sets);
         }
         for (at, panel) in self.panels.iter().enumerate().filter(|(_, panel)| layer.first_partner < panel.places.end) {
             let whole = &mut layer.wholes[at];
             let slot = panel.slot_from(layer.first_partner);
-            (0..chunks.len()).for_each(|chunk| whole.add_chunk(simd, &layer.sets, chunks, chunk, panel, slot));
-            if let Some((pivot, shared)) = pivot {
+            for chunk in 0..samples.chunks.len() {
+                whole.add_chunk(simd, shape, samples, chunk, &layer.sets, (panel, slot));
+            }
+            if let Some((pivot, first)) = pivot {
                 vectorized!(simd, {
                     for vector in slot.vector..VECTORS {
-                        whole.restore(pivot, &shared.wholes[at], vector, shared.sets.sizes.len());
+                        with_planes!(shape, P => whole.restore::<P>(shape, pivot, &first.wholes[at], vector));
                     }
                 });
             }

@@ -1,8 +1,8 @@
 //! The carrier-sum kernel: one text for every order, score and instruction set. `docs/kernel.md` has its glossary.
 //!
-//! Partners are stored in [`panel`]s. The [`counter`] makes [`lists`] of an anchor's carriers, within the [`layers`] of
-//! the other members, and [`sum`]s their rows, which counts the anchor against a whole panel. The [`worker`]
-//! [`complete`]s the tables by subtraction, screens them in [`lanes`], and scores the few that pass exactly.
+//! Partners are stored in [`panel`]s. The [`worker`] makes [`lists`] of an anchor's carriers, within the [`layers`] of
+//! the other members, and [`sum`]s their rows, which counts the anchor against a whole panel. It [`complete`]s the tables
+//! by subtraction, and its [`judge`] screens them in [`lanes`].
 
 /// Evaluates `$work` with the token of an instruction set that the kernel is built for. SSE runs the scalar text.
 macro_rules! on_kernel_level {
@@ -24,31 +24,59 @@ macro_rules! on_kernel_level {
 #[cfg(test)]
 pub(crate) use on_kernel_level;
 
+/// Evaluates `$body` with the constant `$p` set to a shape's planes.
+macro_rules! with_planes {
+    ($shape:expr, $p:ident => $body:expr) => {
+        if $shape.planes() == 2 {
+            const $p: usize = 2;
+            $body
+        } else {
+            const $p: usize = 3;
+            $body
+        }
+    };
+}
+
 mod bits;
 mod complete;
-mod counter;
+mod counts;
+mod judge;
 pub(crate) mod lanes;
 mod layers;
 mod lists;
 mod panel;
+mod samples;
+mod sets;
 mod shape;
+mod strata;
 mod sum;
 mod worker;
 
 use std::ops::Range;
 
 use fearless_simd::{Level, prelude::*};
-use genotypes::{Cohort, VariantIndex};
+use genotypes::VariantIndex;
 use rayon::prelude::*;
 use stats::with_cells;
 
 use crate::{Shortlist, space::Entry};
-use panel::{Chunk, Panel};
+use panel::Panel;
+pub(crate) use samples::Samples;
 pub(crate) use shape::{GROUP, PIVOTS, Shape, WIDEST_PANEL};
 use worker::Worker;
 
-/// What the prefix lacks of a combination.
-pub(crate) type Partner = VariantIndex;
+/// What the prefix lacks of a combination: its last member, or its last two.
+#[derive(Clone, Copy)]
+pub(crate) struct Partner {
+    pub lead: Option<VariantIndex>,
+    pub last: VariantIndex,
+}
+
+impl Partner {
+    fn members(&self) -> impl Iterator<Item = VariantIndex> + use<> {
+        self.lead.into_iter().chain([self.last])
+    }
+}
 
 /// Where a partner stands in the list that a pass is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -92,7 +120,7 @@ pub(crate) struct Pivot {
 #[derive(Clone, Copy)]
 pub(crate) struct Pass<'a> {
     pub level: Level,
-    pub cohort: &'a Cohort,
+    pub samples: &'a Samples<'a>,
     pub shape: Shape,
     pub partners: &'a [Partner],
     pub shortlist: &'a Shortlist,
@@ -107,18 +135,18 @@ pub(crate) trait Bundles: Sync {
 impl Pass<'_> {
     /// Builds the panels of some partners, and runs the bundles against them on all threads.
     pub fn run(self, places: Range<Place>, bundles: &dyn Bundles) {
+        // A cohort without samples has no scores.
+        if self.shape.samples() == 0 {
+            return while bundles.next(&mut |_| {}) {};
+        }
         on_kernel_level!(self.level, simd => self.run_on(simd, places, bundles));
     }
 
     fn run_on<S: Simd>(self, simd: S, places: Range<Place>, bundles: &dyn Bundles) {
-        let chunks = Chunk::all(self.cohort.sizes());
-        let panel = |places| Panel::new(simd, self.cohort, &chunks, self.partners, places);
+        let panel = |places| Panel::new(simd, self.samples, self.partners, places);
         let panels: Vec<_> = Place::cuts(places, Panel::<S>::WIDTH).into_par_iter().map(panel).collect();
         (0..rayon::current_num_threads()).into_par_iter().with_max_len(1).for_each(|_| {
-            with_cells!(self.shape.order, N => match self.shape.has_missing {
-                false => Worker::<S, N, 2>::new(simd, self, &chunks, &panels).work(bundles),
-                true => Worker::<S, N, 3>::new(simd, self, &chunks, &panels).work(bundles),
-            });
+            with_cells!(self.shape.order, N => Worker::<S, N>::new(simd, self, &panels).work(bundles));
         });
     }
 }

@@ -1,69 +1,72 @@
-//! Adds up listed rows of a panel with carry-save adders: one pass counts a set of samples against every partner.
+//! Adds up listed rows of a sheet with carry-save adders: one pass counts a set of samples against every partner.
+//!
+//! With levels, the rows come from the highest level down. Adding the running count to a second number once for each
+//! step down gives the sum of the levels, and no row is read twice.
 
 use fearless_simd::prelude::*;
 
 use super::{
     bits::{full_add, transpose},
-    counter::ByPlane,
-    lanes::Floats,
-    lists::STEP,
+    lanes::{Floats, vectorized},
+    lists::{RUN_STEP, RowList, STEP},
     panel::{SampleRow, VECTORS},
 };
 
-/// One bit of each partner's count, for each of `P` planes: low, high and, where calls are missing, both at once.
+/// One bit of each partner's count, for each of `P` planes.
 type Digit<S, const P: usize> = [<S as Simd>::u32s; P];
 
 /// Scratch space, which the caller keeps so that it need not be cleared for each list.
 pub(super) type Carries<S, const P: usize> = [Digit<S, P>; STEP];
 
-/// Where one list's counts go: vector `v` is at `counts[v * stride]`.
-pub(super) struct Sink<'a, S: Simd, const P: usize> {
-    pub counts: &'a mut [ByPlane<S, P>],
+/// One plane's numbers: each lane of entry v holds those of vectors v and v + 16, in 16 bits each.
+type Halves<S> = [<S as Simd>::u32s; 16];
+
+/// Where one set's counts go: those of vector `v` start at `counts[v * stride]`.
+pub(super) struct Sink<'a, S: Simd> {
+    pub counts: &'a mut [Floats<S>],
     pub stride: usize,
     /// The first vector that anything will read.
     pub from: usize,
-    /// Whether to add to what an earlier chunk left there.
-    pub adds: bool,
 }
 
-/// Adds sixteen inputs to four digits with a tree of full adders, and gives the carry.
-macro_rules! add_sixteen {
-    ($digits:ident, $at:ident => $input:expr) => {
-        add_sixteen!($digits, $at => $input; 0; 3 2 1 0)
+/// Where a measure's first plane lies among a set's counts, and whether an earlier chunk has left something there.
+pub(super) type Measure = (usize, bool);
+
+/// Adds 2^d inputs to d digits with a tree of full adders, and gives the carry. The digits are named from the highest.
+macro_rules! add_tree {
+    ($digits:ident[$($digit:literal)*], $at:ident => $input:expr) => {
+        add_tree!($digits, $at => $input; 0; $($digit)*)
     };
     ($digits:ident, $at:ident => $input:expr; $first:expr;) => {{
         let $at = $first;
         $input
     }};
     ($digits:ident, $at:ident => $input:expr; $first:expr; $digit:literal $($lower:literal)*) => {{
-        let first = add_sixteen!($digits, $at => $input; $first; $($lower)*);
-        let second = add_sixteen!($digits, $at => $input; $first + (1 << $digit); $($lower)*);
+        let first = add_tree!($digits, $at => $input; $first; $($lower)*);
+        let second = add_tree!($digits, $at => $input; $first + (1 << $digit); $($lower)*);
         add::<S, P>(&mut $digits[$digit], first, second)
     }};
 }
 
 /// # Safety
-/// Every entry of `list` is an index of `rows`. The list has `length` entries, below 4,096, that are not padding.
+/// Every entry of the list is an index of `rows`.
 #[inline(always)]
 pub(super) unsafe fn sum<S: Simd, const P: usize>(
     rows: &[SampleRow<S>],
-    (list, length): (&[[u16; STEP]], usize),
+    list: RowList,
     carries: &mut Carries<S, P>,
-    sink: Sink<'_, S, P>,
+    sink: &mut Sink<S>,
+    class: Measure,
 ) {
+    let steps = list.rows.as_chunks().0;
     // SAFETY: the caller vouches for the list.
     unsafe {
         // Short lists leave their high digits zero, which saves most of the transposing.
-        match length {
-            0 if sink.adds => {}
-            0 => {
-                let zero = Floats::all(rows[0][0].token(), 0.0);
-                (sink.from..VECTORS).for_each(|vector| sink.counts[vector * sink.stride] = [zero; P]);
-            }
-            1..16 => sum_to_depth::<S, P, 4>(rows, list, carries, sink),
-            16..64 => sum_to_depth::<S, P, 6>(rows, list, carries, sink),
-            64..256 => sum_to_depth::<S, P, 8>(rows, list, carries, sink),
-            _ => sum_to_depth::<S, P, 12>(rows, list, carries, sink),
+        match list.length {
+            0 => sink.put_nothing::<P>(class),
+            1..16 => sum_to_depth::<S, P, 4>(rows, steps, carries, sink, class),
+            16..256 => sum_to_depth::<S, P, 8>(rows, steps, carries, sink, class),
+            _ => sum_to_depth::<S, P, 12>(rows, steps, carries, sink, class),
         }
     }
 }
@@ -71,51 +74,162 @@ pub(super) unsafe fn sum<S: Simd, const P: usize>(
 #[inline(always)]
 unsafe fn sum_to_depth<S: Simd, const P: usize, const DEPTH: usize>(
     rows: &[SampleRow<S>],
-    list: &[[u16; STEP]],
+    steps: &[[u16; STEP]],
     carries: &mut Carries<S, P>,
-    sink: Sink<'_, S, P>,
+    sink: &mut Sink<S>,
+    (first_plane, adds): Measure,
 ) {
-    let zero = S::u32s::splat(rows[0][0].token(), 0);
-    let mut low = [[zero; P]; 4];
-    let mut middle = [[zero; P]; 4];
-    let mut high = [[zero; P]; 4];
-    // Sixteen rows leave one carry, and sixteen of those carries go through the same adders again.
-    for block in list.chunks(STEP) {
-        for (carry, sixteen) in carries.iter_mut().zip(block) {
+    let zero = [S::u32s::splat(rows[0][0].token(), 0); P];
+    let mut low = [zero; 4];
+    let mut middle = [zero; 4];
+    let mut high = [zero; 4];
+    // Sixteen rows leave one carry, and in a long list sixteen of those carries go through the same adders again.
+    for block in steps.chunks(STEP) {
+        for (carry, step) in carries.iter_mut().zip(block) {
             // SAFETY: the caller vouches for the list.
-            *carry = add_sixteen!(low, at => planes::<S, P>(unsafe { rows.get_unchecked(usize::from(sixteen[at])) }));
-            if DEPTH < 8 {
-                ripple::<S, P>(&mut middle[..DEPTH - 4], *carry);
-            }
+            let sixteens = add_tree!(low[3 2 1 0], at => unsafe { planes::<S, P>(rows, step[at]) });
+            if DEPTH > 8 { *carry = sixteens } else { ripple::<S, P>(&mut middle[..DEPTH - 4], sixteens) }
         }
-        if DEPTH >= 8 {
-            let carry = add_sixteen!(middle, at => if at < block.len() { carries[at] } else { [zero; P] });
-            ripple::<S, P>(&mut high[..DEPTH - 8], carry);
+        if DEPTH > 8 {
+            let carry = add_tree!(middle[3 2 1 0], at => if at < block.len() { carries[at] } else { zero });
+            ripple::<S, P>(&mut high, carry);
         }
     }
     // Indexing a copy lets the digits above stay in registers.
     let digits = [low, middle, high];
-    let Sink { counts, stride, from, adds } = sink;
     for plane in 0..P {
-        let mut halves = [zero; 16];
-        for digit in 0..DEPTH {
-            halves[digit] = digits[digit / 4][digit % 4][plane];
+        let halves = halves::<S, P>(&digits.as_flattened()[..DEPTH], plane);
+        sink.put(
+            first_plane + plane,
+            adds,
+            #[inline(always)]
+            |vector| unpack(&halves, vector),
+        );
+    }
+}
+
+/// As [`sum`], for the count and the sum of levels.
+///
+/// # Safety
+/// Every entry of the list is an index of `rows`.
+#[inline(always)]
+pub(super) unsafe fn sum_levels<S: Simd, const P: usize>(
+    rows: &[SampleRow<S>],
+    list: RowList,
+    sink: &mut Sink<S>,
+    class: Measure,
+    levels: Measure,
+) {
+    if list.length == 0 {
+        sink.put_nothing::<P>(class);
+        return sink.put_nothing::<P>(levels);
+    }
+    let simd = rows[0][0].token();
+    let mut count = [[S::u32s::splat(simd, 0); P]; 16];
+    let mut above_floor = [count[0]; 32];
+    // SAFETY: the caller vouches for the list.
+    unsafe {
+        match list.length.max(list.above_floor >> 5) {
+            ..64 => climb_down::<S, P, 6, 11>(rows, &list, &mut count, &mut above_floor),
+            64..512 => climb_down::<S, P, 9, 14>(rows, &list, &mut count, &mut above_floor),
+            _ => climb_down::<S, P, 12, 16>(rows, &list, &mut count, &mut above_floor),
         }
-        // Each lane of `halves[v]` then holds the counts of vectors v and v + 16, in 16 bits each.
-        transpose::<S, 16>(&mut halves);
-        for half in 0..2 {
-            for vector in from.max(16 * half)..VECTORS / 2 * (half + 1) {
-                let both = halves[vector % 16];
-                let count = &mut counts[vector * stride][plane];
-                let new = Floats::from_integers(if half == 0 { both & 0xFFFF } else { both >> 16 }.bitcast());
-                *count = if adds { *count + new } else { new };
+    }
+    for plane in 0..P {
+        vectorized!(simd, {
+            let floor = Floats::all(simd, list.floor as f32);
+            let count = halves::<S, P>(&count, plane);
+            let above_floor = halves::<S, P>(&above_floor[..16], plane);
+            sink.put(
+                class.0 + plane,
+                class.1,
+                #[inline(always)]
+                |vector| unpack(&count, vector),
+            );
+            sink.put(
+                levels.0 + plane,
+                levels.1,
+                #[inline(always)]
+                |vector| unpack(&above_floor, vector) + unpack(&count, vector) * floor,
+            );
+        });
+    }
+}
+
+/// The count has at most `DEPTH` digits, and the sum of levels above the floor at most `LEVEL_DEPTH`.
+#[inline(always)]
+unsafe fn climb_down<S: Simd, const P: usize, const DEPTH: usize, const LEVEL_DEPTH: usize>(
+    rows: &[SampleRow<S>],
+    list: &RowList,
+    count: &mut [Digit<S, P>; 16],
+    above_floor: &mut [Digit<S, P>; 32],
+) {
+    let zero = count[0];
+    let mut digits = [zero; DEPTH];
+    let mut steps = list.rows.as_chunks::<RUN_STEP>().0.iter();
+    for run in list.runs {
+        for step in steps.by_ref().take(run.steps.into()) {
+            // SAFETY: the caller vouches for the list.
+            let eights = add_tree!(digits[2 1 0], at => unsafe { planes::<S, P>(rows, step[at]) });
+            ripple::<S, P>(&mut digits[3..], eights);
+        }
+        let mut drop = run.drop;
+        while drop != 0 {
+            let (low, high) = above_floor[drop.trailing_zeros() as usize..][..LEVEL_DEPTH].split_at_mut(DEPTH);
+            let mut carry = zero;
+            for digit in 0..DEPTH {
+                carry = add::<S, P>(&mut low[digit], digits[digit], carry);
             }
+            ripple::<S, P>(high, carry);
+            drop &= drop - 1;
+        }
+    }
+    count[..DEPTH].copy_from_slice(&digits);
+}
+
+impl<S: Simd> Sink<'_, S> {
+    #[inline(always)]
+    fn put(&mut self, at: usize, adds: bool, of_vector: impl Fn(usize) -> Floats<S>) {
+        for half in 0..2 {
+            for vector in self.from.max(16 * half)..VECTORS / 2 * (half + 1) {
+                let count = &mut self.counts[vector * self.stride + at];
+                *count = if adds { *count + of_vector(vector) } else { of_vector(vector) };
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn put_nothing<const P: usize>(&mut self, (first_plane, adds): Measure) {
+        let zero = Floats::all(self.counts[0].0.token(), 0.0);
+        for vector in if adds { VECTORS } else { self.from }..VECTORS {
+            self.counts[vector * self.stride + first_plane..][..P].fill(zero);
         }
     }
 }
 
+/// From at most 16 digits.
 #[inline(always)]
-fn planes<S: Simd, const P: usize>(&[low, high]: &SampleRow<S>) -> Digit<S, P> {
+fn halves<S: Simd, const P: usize>(digits: &[Digit<S, P>], plane: usize) -> Halves<S> {
+    let mut halves = [S::u32s::splat(digits[0][0].token(), 0); 16];
+    for (half, digit) in halves.iter_mut().zip(digits) {
+        *half = digit[plane];
+    }
+    transpose::<S, 16>(&mut halves);
+    halves
+}
+
+#[inline(always)]
+fn unpack<S: Simd>(halves: &Halves<S>, vector: usize) -> Floats<S> {
+    let both = halves[vector % 16];
+    Floats::from_integers(if vector < 16 { both & 0xFFFF } else { both >> 16 }.bitcast())
+}
+
+/// # Safety
+/// `row` is an index of `rows`.
+#[inline(always)]
+unsafe fn planes<S: Simd, const P: usize>(rows: &[SampleRow<S>], row: u16) -> Digit<S, P> {
+    // SAFETY: the caller vouches for the row.
+    let &[low, high] = unsafe { rows.get_unchecked(usize::from(row)) };
     *[low, high, low & high].first_chunk().expect("there are two or three planes")
 }
 
@@ -133,7 +247,9 @@ fn add<S: Simd, const P: usize>(digit: &mut Digit<S, P>, first: Digit<S, P>, sec
 fn ripple<S: Simd, const P: usize>(digits: &mut [Digit<S, P>], mut carry: Digit<S, P>) {
     for digit in digits {
         for plane in 0..P {
-            (digit[plane], carry[plane]) = (digit[plane] ^ carry[plane], digit[plane] & carry[plane]);
+            let own = digit[plane];
+            digit[plane] = own ^ carry[plane];
+            carry[plane] &= own;
         }
     }
 }

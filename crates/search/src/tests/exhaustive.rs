@@ -190,10 +190,10 @@ fn combinations_are_numbered_past_64_bits() {
     assert_eq!(members(size - 2), [29_994, 29_996, 29_997, 29_998, 29_999]);
     assert_eq!(members(29_999 * 29_998 * 29_997 * 29_996 * 29_995 / 120), [0, 1, 2, 3, 29_999]);
 
-    // The last units of so large a plan still find their own combinations.
+    // The last units of a band of so large a plan still find their own combinations.
     let cohort = random_cohort(8, 30_000, 8, 0.5, 0.0);
     let plan = Plan::new(whole(&cohort, 5), Score::DEFAULT);
-    let end = plan.units().end;
+    let end = plan.pieces(&plan.units()).next().unwrap().0.units.end;
     let found = Shortlist::new(Goal::top(&[Score::K2], 100));
     plan.run(&cohort, end - 3..end, &found, Limits::default(), &Silent);
     assert_eq!(found.list(0).len(), 3);

@@ -37,11 +37,23 @@ fn random_table(rng: &mut ChaCha8Rng, order: usize) -> Table {
     Table::new((0..3usize.pow(order as u32)).map(cell).collect())
 }
 
-fn passes<S: Simd, const N: usize>(simd: S, screens: &Screens, table: &Table) -> bool {
+/// Whether both steps of a screen pass a table, with a bound that reaches the cut-off.
+fn passes<S: Simd, const N: usize>(
+    screens: &mut Screens<Floats<S>, N>,
+    tables: &Tables<Floats<S>, N>,
+    cutoff: f64,
+) -> bool {
+    screens.raise(0, cutoff);
+    let mut reaches = false;
+    let live = vectorized!(tables.squares.0.token(), screens.sift(tables, 1, &mut [0]));
+    screens.bound(0, tables, live, |_, bound| reaches = bound >= cutoff);
+    reaches
+}
+
+fn in_lanes<S: Simd, const N: usize>(simd: S, table: &Table) -> Tables<Floats<S>, N> {
     let lanes = |counts: [u32; 2]| counts.map(|count| Floats::all(simd, count as f32));
-    let tables =
-        Tables::<_, N> { cells: std::array::from_fn(|cell| lanes(table.cells()[cell])), totals: lanes(table.totals()) };
-    vectorized!(simd, screens.pass(&tables, 1, &mut [0])) == 1
+    let cells = std::array::from_fn(|cell| lanes(table.cells()[cell]));
+    Tables { cells, totals: lanes(table.totals()), ..Tables::new(Floats::all(simd, 0.0)) }
 }
 
 fn check<S: Simd>(simd: S) {
@@ -60,10 +72,11 @@ fn check<S: Simd>(simd: S) {
             let shuffled = table.margin(&members);
             for (score, stopped) in Score::ALL.iter().zip(&mut stopped) {
                 let Some(key) = score.key(&table, &tuning) else { continue };
-                let mut screens = Screens::new(&[*score], tuning, order, sizes);
-                let mut passes_at = |cutoff: f64| {
-                    screens.raise(0, cutoff);
-                    with_cells!(order, N => passes::<S, N>(simd, &screens, &shuffled))
+                let passes_at = |cutoff: f64| {
+                    with_cells!(order, N => {
+                        let mut screens = Screens::new(&[*score], tuning, sizes, Floats::all(simd, 0.0));
+                        passes::<S, N>(&mut screens, &in_lanes(simd, &shuffled), cutoff)
+                    })
                 };
                 assert!(passes_at(key), "{score} stops {key} under {simd:?} with {tuning:?}: {table:?}");
                 let slack =
@@ -72,10 +85,7 @@ fn check<S: Simd>(simd: S) {
             }
         }
         for (score, stopped) in Score::ALL.iter().zip(stopped) {
-            assert!(
-                stopped > tables / 5 || *score == Score::Product,
-                "{score} stops only {stopped} of {tables} at order {order}"
-            );
+            assert!(stopped > tables / 5, "{score} stops only {stopped} of {tables} at order {order}");
         }
     }
 }

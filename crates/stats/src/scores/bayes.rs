@@ -13,7 +13,7 @@
 use super::{Formula, Tuning};
 use crate::{
     Real, Table,
-    screen::{Lanes, Sieve, apart},
+    screen::{Bound, Lanes, Sieve},
     table::{on_reals, order_of, stride, totals},
 };
 
@@ -45,11 +45,10 @@ impl Formula for Bayes {
     }
 
     #[inline(always)]
-    fn screen<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
-        let score = apart!(sieve.cutoff, bayes(&sieve.tables.cells, sieve.tuning.ld_guard));
+    fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
+        let score = bayes(&sieve.tables.cells, sieve.tuning.ld_guard);
         // Residuals are differences of counts, so their rounding grows with the samples. The rest covers the sums.
-        let margin = sieve.tables.samples() * 2e-6 + sieve.cutoff.abs() * 1e-3 + 0.01;
-        sieve.keep(score + margin, sieve.cutoff)
+        Bound::on_key(score + sieve.tables.samples() * 2e-6 + score.abs() * 1e-3 + 0.01)
     }
 }
 

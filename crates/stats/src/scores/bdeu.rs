@@ -3,7 +3,7 @@
 use super::{Formula, Tuning};
 use crate::{
     Real, Table,
-    screen::{Lanes, Sieve, apart},
+    screen::{Bound, Lanes, Sieve},
     table::{on_reals, totals},
 };
 
@@ -25,12 +25,11 @@ impl Formula for Bdeu {
     }
 
     #[inline(always)]
-    fn screen<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
+    fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
         let size = sieve.tuning.bdeu_sample_size;
-        let gain = apart!(sieve.cutoff, bdeu(&sieve.tables.cells, size)[1]);
         // Terms as large as n ln n cancel, and each cell takes six values of a series that is good to 3e-5.
         let margin = (sieve.tables.samples() + size) * 3e-5 + 5e-4 * N as f64;
-        sieve.keep(gain + margin, sieve.cutoff)
+        Bound::on_key(bdeu(&sieve.tables.cells, size)[1] + margin)
     }
 }
 

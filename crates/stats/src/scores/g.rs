@@ -3,7 +3,7 @@
 use super::{Formula, Tuning, test_key, test_values};
 use crate::{
     Table, association,
-    screen::{Lanes, Sieve, lower_order},
+    screen::{Bound, Lanes, Sieve, boxes::association_df, deviance},
     table::cell_count,
 };
 
@@ -29,9 +29,14 @@ impl Formula for G {
     }
 
     #[inline(always)]
-    fn screen<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
-        sieve.keep(sieve.g, sieve.critical_on_one_df())?;
-        let limit = sieve.critical(lower_order::association_df(&sieve.tables.cells));
-        sieve.keep_association(limit)
+    fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
+        Bound { value: deviance::of_association(sieve.tables), df: Some(association_df(&sieve.tables.sizes())) }
+    }
+
+    #[inline(always)]
+    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
+        sieve.keep_association(sieve.critical_on_one_df())?;
+        let df = association_df(&sieve.classes().sizes);
+        sieve.keep_association(sieve.critical(df))
     }
 }

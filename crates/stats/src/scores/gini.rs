@@ -4,7 +4,7 @@ use super::{Formula, Tuning};
 use crate::{
     Table,
     association::pearson,
-    screen::{Lanes, Sieve},
+    screen::{Bound, Lanes, Sieve},
 };
 
 pub(super) struct Gini;
@@ -28,7 +28,7 @@ impl Formula for Gini {
     }
 
     #[inline(always)]
-    fn screen<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
-        sieve.keep(sieve.pearson, sieve.cutoff)
+    fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
+        Bound::on_key(sieve.pearson())
     }
 }

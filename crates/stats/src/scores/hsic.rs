@@ -3,11 +3,11 @@
 //! A stratum is one choice of genotypes for the members outside a pair. With T the direct term, the score is the sum
 //! over strata of (m T + mean over pairs of Σ_class n B) / (m + mean over pairs of the stratum's size).
 
-use super::{Formula, Tuning};
+use super::{Formula, Tuning, bound_apart};
 use crate::{
     Real, Table,
     linkage::Moments,
-    screen::{Lanes, Sieve, apart},
+    screen::{Bound, Lanes, Sieve, Tables, apart},
     table::{line_cells, lines, on_reals, order_of, stride, totals},
 };
 
@@ -26,6 +26,16 @@ const LINKED: f64 = 20.0;
 /// The most pairs of members, and strata of each.
 const PAIRS: usize = 10;
 const STRATA: usize = 27;
+/// Two strata hold the same genotypes in another order if they are of one kind: their digits' weights have one sum.
+const KINDS: [u8; STRATA] = {
+    let mut kinds = [0; STRATA];
+    let mut at = 1;
+    while at < STRATA {
+        kinds[at] = kinds[at / 3] + [0, 1, 4][at % 3];
+        at += 1;
+    }
+    kinds
+};
 
 pub(super) struct HsicCr;
 
@@ -49,37 +59,36 @@ impl Formula for HsicCr {
     }
 
     #[inline(always)]
-    fn screen<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
-        let cells = &sieve.tables.cells;
-        // Covariances are differences of products, which lose digits: the margin covers large scores, and those near 0.
-        let limit = (sieve.cutoff - 1e-9 * N as f64) * 0.998;
-        if sieve.tuning.ld_guard {
-            sieve.keep(apart!(limit, score::<L, N, AT_MOST>(cells)), limit)?;
-        }
-        sieve.keep(apart!(limit, hsic_cr(cells, sieve.tuning.ld_guard)), limit)
+    fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
+        Bound::on_key(with_margin::<L, N>(hsic_cr(&sieve.tables.cells, sieve.tuning.ld_guard)))
     }
+
+    #[inline(always)]
+    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
+        let bound = match sieve.tuning.ld_guard {
+            true => with_margin::<L, N>(apart!(sieve.tables.squares, guarded_at_most(sieve.tables))),
+            false => bound_apart::<Self, L, N>(sieve).value,
+        };
+        sieve.keep(bound, sieve.cutoff())
+    }
+}
+
+/// Covariances are differences of products, which lose digits: the margin covers large scores, and those near 0.
+#[inline(always)]
+fn with_margin<L: Lanes, const N: usize>(score: L) -> L {
+    score * 1.002 + 1e-9 * N as f64
 }
 
 /// The paper's score, or the guarded one.
 #[inline(always)]
 fn hsic_cr<R: Real, const N: usize>(cells: &[[R; 2]; N], guarded: bool) -> R {
-    if guarded { score::<R, N, GUARDED>(cells) } else { score::<R, N, PAPER>(cells) }
-}
-
-const PAPER: u8 = 0;
-const GUARDED: u8 = 1;
-/// An upper bound on the guarded score that is cheaper than it.
-const AT_MOST: u8 = 2;
-
-#[inline(always)]
-fn score<R: Real, const N: usize, const FORM: u8>(cells: &[[R; 2]; N]) -> R {
     let [controls, cases] = totals(cells);
     let m = controls + cases;
     let zero = cases.constant(0.0);
     let pairs = order_of(N) * (order_of(N) - 1) / 2;
     let faces = &const { faces::<N>() }[..pairs];
     let mut unlinked = [zero; PAIRS];
-    if FORM == GUARDED {
+    if guarded {
         for (unlinked, faces) in unlinked.iter_mut().zip(faces) {
             *unlinked = is_unlinked(cells, &faces[..N / 9]);
         }
@@ -90,13 +99,103 @@ fn score<R: Real, const N: usize, const FORM: u8>(cells: &[[R; 2]; N]) -> R {
         let mut sizes = zero;
         let mut terms = zero;
         for (&unlinked, faces) in unlinked.iter().zip(faces) {
-            let [size, term] = pair_term::<R, N, FORM>(cells, &faces[stratum], unlinked);
+            let [size, term] = pair_term(cells, &faces[stratum], guarded, unlinked);
             sizes = sizes + if R::EXACT { size } else { least_size(cells, faces, stratum, size) };
             terms = terms + term;
         }
         score = score + (direct * pairs as f64 + terms * (DOSAGE * DOSAGE)) / (m * pairs as f64 + sizes).at_least(1.0);
     }
     score
+}
+
+/// An upper bound on the guarded score that takes half the time: it counts each difference between the classes twice.
+#[inline(always)]
+fn guarded_at_most<L: Lanes, const N: usize>(tables: &Tables<L, N>) -> L {
+    let m = tables.totals[0] + tables.totals[1];
+    let zero = m.splat(0.0);
+    let pairs = order_of(N) * (order_of(N) - 1) / 2;
+    let mut terms = [zero; STRATA];
+    let mut sizes = [m * pairs as f64; STRATA];
+    for faces in &const { faces::<N>() }[..pairs] {
+        let mut own = [zero; STRATA];
+        for stratum in 0..N / 9 {
+            let [size, term] = between_classes(&tables.cells, &faces[stratum]);
+            own[stratum] = size;
+            terms[stratum] = terms[stratum] + term;
+        }
+        for stratum in 0..N / 9 {
+            let mut least = own[stratum];
+            for other in 0..N / 9 {
+                if other != stratum && KINDS[other] == KINDS[stratum] {
+                    least = least.min(own[other]);
+                }
+            }
+            sizes[stratum] = sizes[stratum] + least;
+        }
+    }
+    let direct = m * direct(&tables.cells, tables.totals) * pairs as f64;
+    let mut score = zero;
+    for stratum in 0..N / 9 {
+        score = score + (direct + terms[stratum] * (2.0 * DOSAGE * DOSAGE)) / sizes[stratum];
+    }
+    score
+}
+
+/// A stratum's size, and the part of its term that differs between the classes, in units of `DOSAGE`².
+#[inline(always)]
+fn between_classes<L: Lanes, const N: usize>(cells: &[[L; 2]; N], face: &[usize; 9]) -> [L; 2] {
+    let controls = Face::of(cells, face, 0);
+    let cases = Face::of(cells, face, 1);
+    let size = controls.samples + cases.samples;
+    // One division serves all three reciprocals.
+    let inverse = size.splat(1.0) / (controls.samples * cases.samples * size);
+    let per_case = inverse * size * controls.samples;
+    let per_control = inverse * size * cases.samples;
+    let mut differences = cases.covariances(per_case);
+    let scale = cases.samples * per_control;
+    for (difference, of_controls) in differences.iter_mut().zip(controls.covariances(per_control)) {
+        *difference = of_controls.negative_mul_add(scale, *difference);
+    }
+    // From one and two copies to the dosage and the heterozygote.
+    let [one_one, one_two, two_one, two_two] = differences;
+    let two = size.splat(2.0);
+    let first = two_one.mul_add(two, one_one);
+    let second = one_two.mul_add(two, one_one);
+    let both = two_two.mul_add(two, one_two).mul_add(two, first);
+    [size, dependence([both, first, second, one_one]) * (controls.samples * controls.samples * inverse)]
+}
+
+/// One class's counts at one and two copies of a pair of members, and their margins.
+struct Face<L> {
+    counts: [L; 4],
+    rows: [L; 2],
+    columns: [L; 2],
+    /// Never quite 0.
+    samples: L,
+}
+
+impl<L: Lanes> Face<L> {
+    #[inline(always)]
+    fn of<const N: usize>(cells: &[[L; 2]; N], face: &[usize; 9], class: usize) -> Self {
+        let mut counts = [cells[0][0]; 9];
+        for at in 0..9 {
+            counts[at] = cells[face[at]][class];
+        }
+        let [a, b, c, d, e, f, g, h, i] = counts;
+        let rows = [d + e + f, g + h + i];
+        let samples = (a + b + c) + rows[0] + rows[1] + 1e-9;
+        Self { counts: [e, f, h, i], rows, columns: [b + e + h, c + f + i], samples }
+    }
+
+    /// n times the covariances of having one or two copies.
+    #[inline(always)]
+    fn covariances(&self, per_sample: L) -> [L; 4] {
+        let mut covariances = self.counts;
+        for (at, covariance) in covariances.iter_mut().enumerate() {
+            *covariance = (self.rows[at / 2] * per_sample).negative_mul_add(self.columns[at % 2], *covariance);
+        }
+        covariances
+    }
 }
 
 /// For each pair of members and each stratum, its nine cells.
@@ -174,7 +273,7 @@ fn is_unlinked<R: Real, const N: usize>(cells: &[[R; 2]; N], faces: &[[usize; 9]
 
 /// A stratum's size, and its Σ_class n B for one pair of members, in units of `DOSAGE`².
 #[inline(always)]
-fn pair_term<R: Real, const N: usize, const FORM: u8>(cells: &[[R; 2]; N], face: &[usize; 9], unlinked: R) -> [R; 2] {
+fn pair_term<R: Real, const N: usize>(cells: &[[R; 2]; N], face: &[usize; 9], guarded: bool, unlinked: R) -> [R; 2] {
     let mut counts = [[unlinked; 9]; 2];
     for at in 0..9 {
         [counts[0][at], counts[1][at]] = cells[face[at]];
@@ -194,11 +293,7 @@ fn pair_term<R: Real, const N: usize, const FORM: u8>(cells: &[[R; 2]; N], face:
         differences[at] = of_controls[at] * control_scale - of_cases[at] * case_scale;
     }
     let between = dependence(differences) * (a * u * (u + a).per_count());
-    let term = match FORM {
-        PAPER => within,
-        GUARDED => (within - between).at_least(0.0).min(between).mul_add(unlinked, between),
-        _ => between + between,
-    };
+    let term = if guarded { (within - between).at_least(0.0).min(between).mul_add(unlinked, between) } else { within };
     [u + a, term]
 }
 
@@ -221,18 +316,8 @@ fn unbiased<R: Real>(n: R, scale: R) -> R {
 /// in file order. It takes the least size that any order could put in this stratum's place.
 #[inline(always)]
 fn least_size<R: Real, const N: usize>(cells: &[[R; 2]; N], faces: &[[usize; 9]], stratum: usize, mut least: R) -> R {
-    // Two strata hold the same genotypes in another order if their digits' weights have the same sum.
-    let kinds = &const {
-        let mut kinds = [0; STRATA];
-        let mut at = 1;
-        while at < STRATA {
-            kinds[at] = kinds[at / 3] + [0, 1, 4][at % 3];
-            at += 1;
-        }
-        kinds
-    };
     for other in 0..if N > 27 { N / 9 } else { 0 } {
-        if other != stratum && kinds[other] == kinds[stratum] {
+        if other != stratum && KINDS[other] == KINDS[stratum] {
             let mut size = least.constant(0.0);
             for cell in faces[other] {
                 size = size + (cells[cell][0] + cells[cell][1]);

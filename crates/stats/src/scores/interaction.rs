@@ -3,8 +3,7 @@
 use super::{Formula, Tuning, test_key, test_values};
 use crate::{
     Table, interaction,
-    screen::{Lanes, Sieve, apart, lower_order},
-    table::order_of,
+    screen::{Bound, Lanes, Sieve, boxes::least_interaction_df, deviance},
 };
 
 pub(super) struct Interaction;
@@ -30,17 +29,15 @@ impl Formula for Interaction {
     }
 
     #[inline(always)]
-    fn screen<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
-        let tables = sieve.tables;
-        let g = sieve.g;
-        sieve.keep(g, sieve.critical_on_one_df())?;
-        let limit = sieve.critical(lower_order::least_interaction_df(&tables.cells));
-        sieve.keep(g, limit)?;
-        // What fewer members explain is no interaction. Above order 3 that leaves too much to be worth it.
-        for member in (0..if N <= 27 { order_of(N) } else { 0 }).rev() {
-            sieve.keep(g - sieve.chords.least_without(&tables.cells, member), limit)?;
-        }
-        sieve.live = apart!(g, lower_order::still_reaching(tables, limit, sieve.live));
-        Some(())
+    fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
+        let df = least_interaction_df(&sieve.tables.sizes());
+        Bound { value: deviance::of_interaction(sieve.tables, sieve.critical(df), sieve.live), df: Some(df) }
+    }
+
+    #[inline(always)]
+    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
+        sieve.keep_association(sieve.critical_on_one_df())?;
+        let df = least_interaction_df(&sieve.classes().sizes);
+        sieve.keep_interaction(sieve.critical(df))
     }
 }

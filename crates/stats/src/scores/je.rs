@@ -3,7 +3,7 @@
 use super::{Formula, Tuning};
 use crate::{
     Real, Table,
-    screen::{Lanes, Sieve, apart},
+    screen::{Bound, Lanes, Sieve},
     table::{on_reals, order_of, totals},
 };
 
@@ -29,10 +29,9 @@ impl Formula for Je {
     }
 
     #[inline(always)]
-    fn screen<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
+    fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
         // The margin covers the error of the logarithms, in an entropy that grows with the order.
-        let margin = sieve.cutoff.constant(L::LN_ERROR * 2.0 * order_of(N) as f64);
-        sieve.keep(margin - apart!(margin, entropy(&sieve.tables.cells)), sieve.cutoff)
+        Bound::on_key(entropy(&sieve.tables.cells) * -1.0 + L::LN_ERROR * 2.0 * order_of(N) as f64)
     }
 }
 

@@ -5,7 +5,7 @@ use std::f64::consts::LN_2;
 use super::{Formula, Tuning};
 use crate::{
     Real, Table,
-    screen::{Lanes, Sieve, apart},
+    screen::{Bound, Lanes, Sieve},
     table::{on_reals, order_of, totals},
 };
 
@@ -27,10 +27,9 @@ impl Formula for Js {
     }
 
     #[inline(always)]
-    fn screen<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
+    fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
         // The margin covers the error of the logarithms, in entropies that grow with the order.
-        let margin = L::LN_ERROR * 2.0 * order_of(N) as f64;
-        sieve.keep(apart!(sieve.cutoff, divergence(&sieve.tables.cells)) + margin, sieve.cutoff)
+        Bound::on_key(divergence(&sieve.tables.cells) + L::LN_ERROR * 2.0 * order_of(N) as f64)
     }
 }
 

@@ -1,12 +1,12 @@
 //! `k2`, of Cooper and Herskovits: minus the log marginal likelihood of the trait, with a flat prior on each cell's risk.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{FRAC_2_PI, TAU};
 
 use super::{Formula, Tuning};
 use crate::{
     Table,
     logs::ln_factorial,
-    screen::{Lanes, Sieve, Tables, apart, deviance},
+    screen::{Bound, Lanes, Sieve, Tables, deviance},
 };
 
 /// e² − 1, rounded up.
@@ -30,11 +30,16 @@ impl Formula for K2 {
     }
 
     #[inline(always)]
-    fn screen<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
-        let tables = sieve.tables;
-        sieve.keep(sieve.g * 0.5 - penalty::<L, N, false>(tables), sieve.cutoff)?;
-        let close = apart!(sieve.g, deviance::of_association(tables) * 0.5 - penalty::<L, N, true>(tables));
-        sieve.keep(close, sieve.cutoff)
+    fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
+        Bound::on_key(deviance::of_association(sieve.tables) * 0.5 - close_penalty(sieve.tables))
+    }
+
+    #[inline(always)]
+    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
+        let pooled = pooled_penalty(sieve.tables);
+        let classes = sieve.classes();
+        let gain = classes.statistic * 0.5 + pooled - rough_penalty(&classes.sizes);
+        sieve.keep(gain, sieve.cutoff())
     }
 }
 
@@ -45,20 +50,32 @@ fn k2(table: &Table) -> [f64; 2] {
     [k2, cell(&table.totals()) - k2]
 }
 
-/// A lower bound on G/2 less K2's gain: by real logarithms if `CLOSE`, and otherwise by rough ones.
+/// A lower bound on G/2 less K2's gain.
 ///
 /// Write x! = (x/e)^x √s(x). Each cell then takes ½ ln[(n+1)² s(n) / (s(a) s(u))] from the gain, and the pooled table
 /// gives the same back. By Stirling, s(x) lies between 2πx + 1 and (e² − 1) x + 1.
 #[inline(always)]
-fn penalty<L: Lanes, const N: usize, const CLOSE: bool>(tables: &Tables<L, N>) -> L {
-    let pooled = ratio(tables.totals, STEEPEST, TAU);
-    // The margin covers the pooled table's rough logarithm, and the rough reciprocal in every ratio.
-    let mut sum = pooled.constant(-L::ROUGH_LN_ERROR - L::ROUGHNESS * (N + 1) as f64) - pooled.rough_ln();
-    for &[first, second, third] in tables.cells.as_chunks::<3>().0 {
-        // Capping a product that overflows only lowers the bound.
-        let ratios = [ratio(first, TAU, STEEPEST), ratio(second, TAU, STEEPEST), ratio(third, TAU, STEEPEST)];
-        let product = (ratios[0] * ratios[1] * ratios[2]).min(sum.splat(1e37));
-        sum = sum + if CLOSE { product.ln() } else { product.rough_ln() };
+fn close_penalty<L: Lanes, const N: usize>(tables: &Tables<L, N>) -> L {
+    // The margin covers the rough reciprocal in every ratio.
+    let mut sum = tables.squares.constant(-L::ROUGHNESS * N as f64);
+    for &cell in &tables.cells {
+        sum = sum + ratio(cell, TAU, STEEPEST).ln();
+    }
+    sum * 0.5 - pooled_penalty(tables)
+}
+
+/// An upper bound on what the pooled table gives back. The margin covers its rough logarithm and reciprocal.
+#[inline(always)]
+fn pooled_penalty<L: Lanes, const N: usize>(tables: &Tables<L, N>) -> L {
+    (ratio(tables.totals, STEEPEST, TAU).rough_ln() + (L::ROUGH_LN_ERROR + L::ROUGHNESS)) * 0.5
+}
+
+/// A lower bound on what cells of these sizes take. Each takes least with equal classes: ½ ln[(2/π) (n + 3/2)].
+#[inline(always)]
+fn rough_penalty<L: Lanes, const N: usize>(sizes: &[L; N]) -> L {
+    let mut sum = sizes[0].constant(N as f64 * FRAC_2_PI.ln());
+    for &[first, second, third] in sizes.as_chunks().0 {
+        sum = sum + ((first + 1.5) * (second + 1.5) * (third + 1.5)).rough_ln();
     }
     sum * 0.5
 }

@@ -3,7 +3,7 @@
 use super::{Formula, Tuning};
 use crate::{
     FTest, Sums, cell_count,
-    screen::{Lanes, Sieve},
+    screen::{Bound, Lanes, Sieve, boxes, levels},
 };
 
 /// The terms that a score tests.
@@ -12,6 +12,17 @@ pub(super) enum Terms {
     Association,
     Interaction,
     Product,
+}
+
+impl Terms {
+    #[inline(always)]
+    fn least_df<L: Lanes, const N: usize>(self, sizes: &[L; N]) -> L {
+        match self {
+            Self::Association => boxes::association_df(sizes),
+            Self::Interaction => boxes::least_interaction_df(sizes),
+            Self::Product => sizes[0].splat(1.0),
+        }
+    }
 }
 
 /// A score that is one of the tests of [`Sums`].
@@ -75,7 +86,20 @@ impl<T: LeastSquares> Formula for T {
     }
 
     #[inline(always)]
-    fn screen<L: Lanes, const N: usize>(_: &mut Sieve<L, N>) -> Option<()> {
-        Some(())
+    fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
+        let fit = sieve.levels();
+        let squares = match T::TERMS {
+            Terms::Association => fit.statistic,
+            Terms::Interaction => levels::interaction(fit, false),
+            Terms::Product => levels::interaction(fit, true),
+        };
+        let df = T::TERMS.least_df(&fit.sizes);
+        Bound { value: sieve.likelihood_ratio(squares), df: Some(df) }
+    }
+
+    #[inline(always)]
+    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
+        let df = T::TERMS.least_df(&sieve.levels().sizes);
+        sieve.keep_response(sieve.critical(df), Self::TESTS_INTERACTION)
     }
 }

@@ -4,7 +4,7 @@ use super::{Formula, Tuning};
 use crate::{
     Table,
     association::log_likelihood,
-    screen::{Lanes, Sieve},
+    screen::{Bound, Lanes, Sieve, deviance},
 };
 
 pub(super) struct Lr;
@@ -28,7 +28,12 @@ impl Formula for Lr {
     }
 
     #[inline(always)]
-    fn screen<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
-        sieve.keep_association(sieve.cutoff)
+    fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
+        Bound::on_key(deviance::of_association(sieve.tables))
+    }
+
+    #[inline(always)]
+    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
+        sieve.keep_association(sieve.cutoff())
     }
 }

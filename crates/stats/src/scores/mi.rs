@@ -4,7 +4,7 @@ use super::{Formula, Tuning};
 use crate::{
     Table,
     association::g,
-    screen::{Lanes, Sieve},
+    screen::{Bound, Lanes, Sieve, deviance},
 };
 
 pub(super) struct Mi;
@@ -25,7 +25,12 @@ impl Formula for Mi {
     }
 
     #[inline(always)]
-    fn screen<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
-        sieve.keep_association(sieve.cutoff * sieve.tables.samples() * 2.0)
+    fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
+        Bound::on_key(deviance::of_association(sieve.tables) / (sieve.tables.samples() * 2.0))
+    }
+
+    #[inline(always)]
+    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
+        sieve.keep_association(sieve.cutoff() * sieve.tables.samples() * 2.0)
     }
 }

@@ -19,7 +19,7 @@ pub use names::TraitKind;
 
 use crate::{
     Tabulated, Test,
-    screen::{Lanes, Sieve},
+    screen::{Bound, Lanes, Sieve, apart},
     tabulated::TableKind,
 };
 
@@ -51,8 +51,21 @@ pub(crate) trait Formula {
         0
     }
 
-    /// Drops the lanes whose key cannot reach the cut-off. To drop none is correct, and slow.
-    fn screen<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()>;
+    /// A close bound on each lane's key. An infinite one is correct, and slow.
+    fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L>;
+
+    /// Drops most lanes whose key cannot reach the cut-off, where there is a cheaper way than by the close bound.
+    #[inline(always)]
+    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
+        let bound = bound_apart::<Self, L, N>(sieve);
+        sieve.keep_bounded(bound)
+    }
+}
+
+/// [`Formula::bound`], compiled once for all its callers.
+#[inline(always)]
+fn bound_apart<F: Formula + ?Sized, L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
+    apart!(sieve.tables.squares, F::bound(sieve))
 }
 
 /// Declares [`Score`], and `with_formula!(score, F => body)`, which evaluates the body with that score's type as `F`.
@@ -180,8 +193,13 @@ impl Score {
     }
 
     #[inline(always)]
-    pub(crate) fn screen<L: Lanes, const N: usize>(self, sieve: &mut Sieve<L, N>) -> Option<()> {
-        with_formula!(self, F => F::screen(sieve))
+    pub(crate) fn sift<L: Lanes, const N: usize>(self, sieve: &mut Sieve<L, N>) -> Option<()> {
+        with_formula!(self, F => F::sift(sieve))
+    }
+
+    #[inline(always)]
+    pub(crate) fn bound<L: Lanes, const N: usize>(self, sieve: &mut Sieve<L, N>) -> Bound<L> {
+        with_formula!(self, F => bound_apart::<F, L, N>(sieve))
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Formula, Tuning, test_key, test_values};
 use crate::{
     Table, product,
-    screen::{Lanes, Sieve, apart, lower_order},
+    screen::{Bound, Lanes, Sieve, deviance},
 };
 
 pub(super) struct Product;
@@ -29,10 +29,13 @@ impl Formula for Product {
     }
 
     #[inline(always)]
-    fn screen<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
+    fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
         let limit = sieve.critical_on_one_df();
-        sieve.keep(sieve.g, limit)?;
-        sieve.live = apart!(limit, lower_order::still_reaching(sieve.tables, limit, sieve.live));
-        Some(())
+        Bound { value: deviance::of_product(sieve.tables, limit, sieve.live), df: Some(limit.splat(1.0)) }
+    }
+
+    #[inline(always)]
+    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
+        sieve.keep_interaction(sieve.critical_on_one_df())
     }
 }

@@ -1,125 +1,107 @@
-//! Upper bounds on G, the deviance of a table from some risks.
+//! Close upper bounds on G, the deviance of a table from some odds.
 //!
-//! The best-fitting risks of a model have its least deviance, so any others in the model give a bound.
+//! The best-fitting odds of a model have its least deviance, so any others in the model give a bound.
 
-use super::{Lanes, Tables};
-use crate::table::{lines, totals};
+use super::{
+    Lanes, NEAR_ZERO, Tables, apart,
+    fit::{SWEEPS, TINY},
+    product::beyond_product,
+};
+use crate::table::{lines, order_of};
 
-/// Covers the rounding of a statistic so near 0 that a relative margin does not.
-const NEAR_ZERO: f64 = 1e-3;
+/// Keeps the odds of a line that lacks a class finite.
+const SMOOTHING: f32 = 0.02;
 
-/// Bounds G without logarithms. Against a risk p, a cell of n samples whose share of cases is p + t adds n t² r(t),
-/// where r(t) = 2 KL(p + t ‖ p) / t². Since r is convex, it lies below its chords from t = 0 to each end.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Chords {
-    /// The cohort's share of cases.
-    risk: f32,
-    /// r(0), and the slope of the chord to no cases and to no controls.
-    centre: f32,
-    slopes: [f32; 2],
-    /// r′(0): r lies above this tangent.
-    tangent: f32,
-}
-
-impl Chords {
-    pub fn new([controls, cases]: [usize; 2]) -> Self {
-        let risk = (cases as f32 / (controls + cases).max(1) as f32).clamp(1e-6, 1.0 - 1e-6);
-        let p = f64::from(risk);
-        let q = 1.0 - f64::from(risk);
-        let centre = 1.0 / (p * q);
-        let slope = |end: f64, share: f64| ((-2.0 * share.ln() / (end * end) - centre) / end) as f32;
-        let tangent = ((1.0 / (q * q) - 1.0 / (p * p)) / 3.0) as f32;
-        Self { risk, centre: centre as f32, slopes: [slope(-p, q), slope(q, p)], tangent }
-    }
-
-    /// Bounds on Pearson's X² and on G.
-    #[inline(always)]
-    pub fn bounds<L: Lanes, const N: usize>(&self, tables: &Tables<L, N>) -> [L; 2] {
-        let [controls, cases] = tables.totals;
-        let zero = cases.splat(0.0);
-        let minus_risk = cases.splat(-self.risk);
-        let centre = cases.splat(self.centre);
-        // An error in t, which is a rough quotient, must not take r below the chord.
-        let slack = 2.0 * L::ROUGHNESS as f32;
-        let down = cases.splat(self.slopes[0] - slack * self.slopes[0].abs());
-        let up = cases.splat(self.slopes[1] + slack * self.slopes[1].abs());
-        // Three sums each, so that no addition waits for the one before.
-        let mut squares = [zero; 3];
-        let mut g = [zero; 3];
-        for cells in tables.cells.as_chunks::<3>().0 {
-            for (at, &[u, a]) in cells.iter().enumerate() {
-                let n = u + a;
-                let excess = n.mul_add(minus_risk, a);
-                let t = excess * (n + 1e-20).rough_recip();
-                let square = excess * t;
-                squares[at] = squares[at] + square;
-                g[at] = square.mul_add(t.mul_add(down, centre).max(t.mul_add(up, centre)), g[at]);
-            }
-        }
-        // Missing calls move a table's own risk away from the cohort's.
-        let m = controls + cases;
-        let margin = 1.0 + L::ROUGHNESS;
-        let shift = m.mul_add(minus_risk, cases);
-        let squares = (squares[0] + squares[1] + squares[2]) * margin;
-        let pearson = (squares * m - shift * shift) * m * (controls * cases).rough_recip();
-        [pearson * margin + NEAR_ZERO, (g[0] + g[1] + g[2]) * margin + NEAR_ZERO]
-    }
-
-    /// A lower bound on the G of the table without one member, against the same risk as [`Chords::bounds`].
-    #[inline(always)]
-    pub fn least_without<L: Lanes, const N: usize>(&self, cells: &[[L; 2]; N], member: usize) -> L {
-        let mut g = cells[0][0].splat(0.0);
-        let minus_risk = g.splat(-self.risk);
-        let centre = g.splat(self.centre);
-        let tangent = g.splat(self.tangent);
-        for &[first, second, third] in lines::<N>(member) {
-            let [u, a] = totals(&[cells[first], cells[second], cells[third]]);
-            let excess = (u + a).mul_add(minus_risk, a);
-            let t = excess * (u + a + 1e-20).rough_recip();
-            // By Pinsker's inequality r is at least 4.
-            g = (excess * t).mul_add(t.mul_add(tangent, centre).at_least(4.0), g);
-        }
-        // The margin covers the rough quotient t, in the square and in the tangent.
-        g * (1.0 - 4.0 * L::ROUGHNESS)
-    }
-}
-
-/// G against the table's own risk, with a margin for rounding alone.
 #[inline(always)]
 pub(crate) fn of_association<L: Lanes, const N: usize>(tables: &Tables<L, N>) -> L {
     let [controls, cases] = tables.totals;
-    close(tables, &[cases / controls; N])
+    against(&tables.cells, &[cases / controls; N])
+}
+
+/// The fit stops once no lane of `live` reaches the limit.
+#[inline(always)]
+pub(crate) fn of_interaction<L: Lanes, const N: usize>(tables: &Tables<L, N>, limit: L, live: u32) -> L {
+    fit_lower_order(tables, limit, live).0
+}
+
+/// As [`of_interaction`], for the product term alone.
+#[inline(always)]
+pub(crate) fn of_product<L: Lanes, const N: usize>(tables: &Tables<L, N>, limit: L, live: u32) -> L {
+    let (whole, odds) = fit_lower_order(tables, limit, live);
+    let sizes = tables.sizes();
+    let mut weights = sizes;
+    let mut residuals = sizes;
+    for cell in 0..N {
+        let spared = (odds[cell] + 1.0).rough_recip();
+        let cases = sizes[cell] * odds[cell] * spared;
+        weights[cell] = cases * spared + TINY;
+        residuals[cell] = tables.cells[cell][1] - cases;
+    }
+    let mut smoothed = tables.cells;
+    let mut least = whole.splat(0.0);
+    for ([u, a], beyond) in smoothed.iter_mut().zip(beyond_product(&sizes, &weights, &residuals)) {
+        *u = *u + beyond;
+        *a = *a - beyond;
+        least = least.min(u.min(*a));
+    }
+    // Negative counts are no table.
+    whole.or_less(against(&smoothed, &odds) + least.if_below(least.splat(0.0), least.splat(f32::INFINITY)))
+}
+
+/// A bound on the interaction's G, and odds without the interaction.
+#[inline(always)]
+fn fit_lower_order<L: Lanes, const N: usize>(tables: &Tables<L, N>, limit: L, live: u32) -> (L, [L; N]) {
+    apart!(limit, {
+        let mut odds = [(tables.totals[1] + 0.5) / (tables.totals[0] + 0.5); N];
+        let mut g = limit;
+        for _ in 0..SWEEPS {
+            for member in 0..order_of(N) {
+                fit_margin(&tables.cells, member, &mut odds);
+            }
+            g = against(&tables.cells, &odds);
+            if g.reaching(limit) & live == 0 {
+                break;
+            }
+        }
+        (g, odds)
+    })
+}
+
+/// Scales the odds of each line of three cells towards its own cases and controls. However rough the factor, the three
+/// share it, so the model stays without the interaction.
+#[inline(always)]
+fn fit_margin<L: Lanes, const N: usize>(cells: &[[L; 2]; N], member: usize, odds: &mut [L; N]) {
+    let smoothing = odds[0].splat(SMOOTHING);
+    for &line in lines::<N>(member) {
+        let mut seen = [smoothing; 2];
+        let mut fitted = [smoothing; 2];
+        for cell in line {
+            let [u, a] = cells[cell];
+            let controls = (u + a) * (odds[cell] + 1.0).rough_recip();
+            seen = [seen[0] + u, seen[1] + a];
+            fitted = [fitted[0] + controls, controls.mul_add(odds[cell], fitted[1])];
+        }
+        let factor = seen[1] * fitted[0] * (seen[0] * fitted[1]).rough_recip();
+        for cell in line {
+            odds[cell] = odds[cell] * factor;
+        }
+    }
 }
 
 /// G against these odds, with a margin for rounding alone.
 #[inline(always)]
-pub(crate) fn close<L: Lanes, const N: usize>(tables: &Tables<L, N>, odds: &[L; N]) -> L {
-    let m = tables.totals[0] + tables.totals[1];
-    let mut sum = m.splat(0.0);
-    for (&[u, a], &odds) in tables.cells.iter().zip(odds) {
-        let per_control = (odds + 1.0) / (u + a).at_least(1.0);
-        let ratios = [u.at_least(1.0) * per_control, a.at_least(1.0) * per_control / odds];
-        // Odds of 0 or infinity have no logarithm. Their product with 0 is NaN, which passes.
-        sum = sum + u.mul_add(ratios[0].ln(), a * ratios[1].ln()) + (ratios[0] + ratios[1]) * 0.0;
-    }
-    // The margins cover the rounding of a long sum, and the error of the logarithm that each sample is counted by.
-    sum * 2.0002 + m * (2.0 * L::LN_ERROR) + NEAR_ZERO
-}
-
-/// A bound on G against these odds without logarithms. A count x that is expected to be e adds at most
-/// 2 (x − e)² / (e + min(x, e)).
-#[inline(always)]
-pub(crate) fn loose<L: Lanes, const N: usize>(tables: &Tables<L, N>, odds: &[L; N]) -> L {
-    let mut sum = odds[0].splat(0.0);
-    for (&[u, a], &odds) in tables.cells.iter().zip(odds) {
-        // Every count here is scaled by 1 + odds.
-        let n = u + a + 1e-12;
-        let scale = odds + 1.0;
-        let excess = a - u * odds;
-        let cases = n * odds;
-        let of_controls = n + n.min(u * scale);
-        let of_cases = cases + cases.min(a * scale);
-        sum = (excess * excess).mul_add((of_controls + of_cases) * (of_controls * of_cases * scale).rough_recip(), sum);
-    }
-    sum * (2.0 + 2.0 * L::ROUGHNESS) + NEAR_ZERO
+fn against<L: Lanes, const N: usize>(cells: &[[L; 2]; N], odds: &[L; N]) -> L {
+    apart!(odds[0], {
+        let mut sum = odds[0].splat(0.0);
+        let mut m = sum;
+        for (&[u, a], &odds) in cells.iter().zip(odds) {
+            let per_control = (odds + 1.0) / (u + a).at_least(1.0);
+            let ratios = [u.at_least(TINY) * per_control, a.at_least(TINY) * per_control / odds];
+            // Odds of 0 or infinity have no logarithm. Their product with 0 is NaN, which passes.
+            sum = sum + u.mul_add(ratios[0].ln(), a * ratios[1].ln()) + (ratios[0] + ratios[1]) * 0.0;
+            m = m + (u + a);
+        }
+        // The margins cover the rounding of a long sum, and the error of the logarithm that each sample is counted by.
+        sum * 2.0002 + m * (2.0 * L::LN_ERROR) + NEAR_ZERO
+    })
 }

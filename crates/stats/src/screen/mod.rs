@@ -1,13 +1,26 @@
 //! Screens: upper bounds on each score's key, for a vector of tables at a time.
 //!
-//! A screen may pass a table that misses the cut-off, but never stops one that reaches it. The dearer ones come in
-//! tiers, each run only while some lane is still in doubt. Members may be in any order.
+//! A screen may pass a table that misses the cut-off, but never stops one that reaches it. It has two steps. Every
+//! table is *sifted* by cheap bounds. The few that pass are gathered into full vectors and *bounded* closely. Members
+//! may be in any order.
 
+pub(crate) mod boxes;
+mod chords;
 pub(crate) mod deviance;
-pub(crate) mod lower_order;
+mod fit;
+pub(crate) mod levels;
+pub(crate) mod product;
+mod sieve;
 
 use crate::{NegLog10P, Real, Score, Tuning};
-use deviance::Chords;
+use chords::Chords;
+use sieve::Shared;
+pub(crate) use sieve::Sieve;
+
+/// Covers the rounding of a statistic so near 0 that a relative margin does not.
+const NEAR_ZERO: f64 = 1e-3;
+/// The rise in −log10 p that is worth inverting the χ² tail for every df.
+const REAL_RISE: f64 = 0.02;
 
 /// A vector of `f32`, one table to a lane.
 pub trait Lanes: Real {
@@ -18,13 +31,17 @@ pub trait Lanes: Real {
     const ROUGH_LN_ERROR: f64 = 0.06;
 
     fn splat(self, value: f32) -> Self;
+    fn lanes(&self) -> &[f32];
+    fn lanes_mut(&mut self) -> &mut [f32];
     fn rough_recip(self) -> Self;
     /// A lower bound on ln.
     fn rough_ln(self) -> Self;
-    /// `table[lane]`, for lanes that hold whole numbers.
-    fn look_up(self, table: &[f32; 256]) -> Self;
+    /// `table[lane]`, for lanes that hold whole numbers from 0 to `most`.
+    fn look_up(self, table: &[f32; 256], most: usize) -> Self;
     /// A bit for each lane that is not below `cutoff`, which includes NaN.
     fn reaching(self, cutoff: Self) -> u32;
+    /// `other` where it is less, which NaN is not.
+    fn or_less(self, other: Self) -> Self;
     /// Calls `work` as a function of its own that has the instruction set enabled.
     fn apart<T>(self, work: impl FnOnce() -> T) -> T;
 }
@@ -40,118 +57,149 @@ macro_rules! apart {
 }
 pub(crate) use apart;
 
-/// A vector of tables, as in [`crate::Table`], with each one's controls and cases in all.
+/// A vector of tables.
+#[derive(Clone)]
 pub struct Tables<L, const N: usize> {
+    /// The controls and cases of each cell, as in [`crate::Table`], and of all cells.
     pub cells: [[L; 2]; N],
     pub totals: [L; 2],
+    /// Each cell's sum of levels: of a response less a constant, in steps, and rounded at random to a whole number.
+    pub levels: [L; N],
+    /// A lower bound on the sum of the squares of those values before they were rounded.
+    pub squares: L,
 }
 
 impl<L: Lanes, const N: usize> Tables<L, N> {
+    pub fn new(zero: L) -> Self {
+        Self { cells: [[zero; 2]; N], totals: [zero; 2], levels: [zero; N], squares: zero }
+    }
+
+    /// Copies what a score reads of one table into a lane.
+    #[inline(always)]
+    pub fn copy_lane(&mut self, to: usize, source: &Self, from: usize, score: Score) {
+        let copy = |own: &mut [L], source: &[L]| {
+            own.iter_mut().zip(source).for_each(|(own, source)| own.lanes_mut()[to] = source.lanes()[from]);
+        };
+        copy(self.cells.as_flattened_mut(), source.cells.as_flattened());
+        copy(&mut self.totals, &source.totals);
+        if score.needs_response() {
+            copy(&mut self.levels, &source.levels);
+            self.squares.lanes_mut()[to] = source.squares.lanes()[from];
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn samples(&self) -> L {
         self.totals[0] + self.totals[1]
     }
+
+    #[inline(always)]
+    pub(crate) fn sizes(&self) -> [L; N] {
+        let mut sizes = [self.squares; N];
+        for (size, &[u, a]) in sizes.iter_mut().zip(&self.cells) {
+            *size = u + a;
+        }
+        sizes
+    }
 }
 
-/// The screens of several scores, which share their first tier.
-#[derive(Clone, Debug)]
-pub struct Screens {
+/// An upper bound on each lane's key; or, for a score that ranks by p, on a χ² statistic with at least so many df.
+#[derive(Clone, Copy)]
+pub(crate) struct Bound<L> {
+    pub value: L,
+    pub df: Option<L>,
+}
+
+impl<L> Bound<L> {
+    #[inline(always)]
+    pub fn on_key(value: L) -> Self {
+        Self { value, df: None }
+    }
+}
+
+/// The screens of several scores, which share what they can.
+pub struct Screens<L, const N: usize> {
     screens: Vec<Screen>,
     tuning: Tuning,
     chords: Chords,
+    shared: Shared<L, N>,
 }
 
-#[derive(Clone, Debug)]
 struct Screen {
     score: Score,
     /// The most degrees of freedom of a score that ranks by p, and otherwise 0.
     most_df: usize,
     cutoff: f64,
-    /// For each df, the G that has the cut-off's p-value.
+    /// For each df, the χ² that has the cut-off's p-value.
     critical: [f32; 256],
 }
 
-impl Screens {
-    /// For tables of this order from a cohort with this many controls and cases. All pass until cut-offs are raised.
-    pub fn new(scores: &[Score], tuning: Tuning, order: usize, sizes: [usize; 2]) -> Self {
+impl<L: Lanes, const N: usize> Screens<L, N> {
+    /// For tables from a cohort with this many controls and cases. All pass until cut-offs are raised.
+    pub fn new(scores: &[Score], tuning: Tuning, sizes: [usize; 2], zero: L) -> Self {
         let screen = |&score: &Score| Screen {
             score,
-            most_df: score.most_df(order),
+            most_df: score.most_df(crate::table::order_of(N)),
             cutoff: f64::NEG_INFINITY,
             critical: [0.0; 256],
         };
-        Self { screens: scores.iter().map(screen).collect(), tuning, chords: Chords::new(sizes) }
-    }
-
-    /// Tells the `at`th screen that keys below `cutoff` are no longer wanted.
-    #[inline]
-    pub fn raise(&mut self, at: usize, cutoff: f64) {
-        let screen = &mut self.screens[at];
-        // Inverting the χ² tail for every df is worth it only after a real rise.
-        if cutoff > screen.cutoff + if screen.most_df > 0 { 0.02 } else { 0.0 } {
-            screen.cutoff = cutoff;
-            for df in 1..=screen.most_df {
-                screen.critical[df] = NegLog10P(cutoff).chi_square(df as u32) as f32;
-            }
-            screen.critical[0] = screen.critical[1];
+        Self {
+            screens: scores.iter().map(screen).collect(),
+            tuning,
+            chords: Chords::new(sizes),
+            shared: Shared::new(zero),
         }
     }
 
-    /// Sets `passed` to the lanes of `live` that pass each screen, and returns those that pass any.
+    /// Tells the `at`th screen that keys below `cutoff` are no longer wanted.
     #[inline(always)]
-    pub fn pass<L: Lanes, const N: usize>(&self, tables: &Tables<L, N>, live: u32, passed: &mut [u32]) -> u32 {
-        let [pearson, g] = self.chords.bounds(tables);
+    pub fn raise(&mut self, at: usize, cutoff: f64) {
+        if cutoff > self.screens[at].cutoff {
+            self.screens[at].raise(cutoff);
+        }
+    }
+
+    /// Sets `passed` to the lanes of `live` that each screen leaves in doubt, and returns those that any does.
+    #[inline(always)]
+    pub fn sift(&mut self, tables: &Tables<L, N>, live: u32, passed: &mut [u32]) -> u32 {
+        self.shared.forget();
         let mut any = 0;
         for (screen, passed) in self.screens.iter().zip(passed) {
-            let cutoff = g.constant(screen.cutoff);
-            let Self { tuning, chords, .. } = self;
-            let mut sieve = Sieve { tables, live, cutoff, pearson, g, tuning, chords, critical: &screen.critical };
-            screen.score.screen(&mut sieve);
+            let mut sieve = Sieve::new(tables, live, screen, &self.tuning, &self.chords, &mut self.shared);
+            screen.score.sift(&mut sieve);
             *passed = sieve.live;
             any |= sieve.live;
         }
         any
     }
+
+    /// Calls `suspect` with each lane of `live` that may reach the `at`th cut-off, and an upper bound on its key.
+    pub fn bound(&mut self, at: usize, tables: &Tables<L, N>, live: u32, mut suspect: impl FnMut(usize, f64)) {
+        self.shared.forget();
+        let screen = &self.screens[at];
+        let mut sieve = Sieve::new(tables, live, screen, &self.tuning, &self.chords, &mut self.shared);
+        let bound = apart!(tables.squares, {
+            let bound = screen.score.bound(&mut sieve);
+            sieve.keep_bounded(bound);
+            bound
+        });
+        for (lane, &value) in bound.value.lanes().iter().enumerate().filter(|(lane, _)| sieve.live >> lane & 1 == 1) {
+            let value = if value.is_nan() { f64::INFINITY } else { f64::from(value) };
+            let p_value = |df: L| NegLog10P::of_chi_square(value, (df.lanes()[lane] as u32).max(1)).0;
+            suspect(lane, bound.df.map_or(value, p_value));
+        }
+    }
 }
 
-/// One score's view of a vector of tables, whose lanes it drops tier by tier.
-pub(crate) struct Sieve<'a, L, const N: usize> {
-    pub tables: &'a Tables<L, N>,
-    /// A bit for each lane that is still in doubt.
-    pub live: u32,
-    pub cutoff: L,
-    /// Upper bounds on the whole table's X² and G.
-    pub pearson: L,
-    pub g: L,
-    pub tuning: &'a Tuning,
-    pub chords: &'a Chords,
-    critical: &'a [f32; 256],
-}
-
-impl<L: Lanes, const N: usize> Sieve<'_, L, N> {
-    /// Keeps the lanes where the bound reaches the limit. `None` once there are none.
-    #[inline(always)]
-    pub fn keep(&mut self, bound: L, limit: L) -> Option<()> {
-        self.live &= bound.reaching(limit);
-        if self.live == 0 { None } else { Some(()) }
-    }
-
-    /// Keeps the lanes whose G may reach the limit.
-    #[inline(always)]
-    pub fn keep_association(&mut self, limit: L) -> Option<()> {
-        self.keep(self.g, limit)?;
-        self.keep(apart!(limit, deviance::of_association(self.tables)), limit)
-    }
-
-    /// The G that has the cut-off's p-value on each lane's df.
-    #[inline(always)]
-    pub fn critical(&self, df: L) -> L {
-        df.look_up(self.critical)
-    }
-
-    /// The least of those.
-    #[inline(always)]
-    pub fn critical_on_one_df(&self) -> L {
-        self.cutoff.splat(self.critical[1])
+impl Screen {
+    fn raise(&mut self, cutoff: f64) {
+        if self.most_df == 0 || cutoff > self.cutoff + REAL_RISE {
+            self.cutoff = cutoff;
+            for df in 1..=self.most_df {
+                self.critical[df] = NegLog10P(cutoff).chi_square(df as u32) as f32;
+            }
+            // A lower bound of no df may still hide one.
+            self.critical[0] = self.critical[1];
+        }
     }
 }
