@@ -1,6 +1,8 @@
 //! Dosages: the calls that they become, and how much they say.
 
+use fearless_simd::dispatch;
 use genotypes::{Variant, call_at};
+use runtime::simd;
 
 use super::token::{HALFWAY, INVALID, MINUS_ONE, MISSING, ONE, POLYPLOID, TWO, Token, UNCERTAIN, ZERO};
 
@@ -56,6 +58,11 @@ pub fn is_between_calls(number: f32, distance: f64) -> bool {
     Threshold::new(distance).call(number) == UNCERTAIN
 }
 
+#[inline(always)]
+pub fn has_fractions(numbers: &[f32]) -> bool {
+    numbers.iter().fold(false, |found, &number| found | is_between_calls(number, 0.0))
+}
+
 /// From the probability of each haploid or diploid genotype of a site, in the order of VCF: 0/0, 0/1, 1/1, 0/2, …
 pub fn of_probabilities(probabilities: impl Iterator<Item = f32>, alleles: usize) -> f32 {
     let mut count = 0;
@@ -94,9 +101,9 @@ impl Moments {
     }
 
     #[inline(always)]
-    fn add(&mut self, dosage: f32, sign: i64) {
+    fn add(&mut self, dosage: f32, times: i64) {
         let parts = if is_dosage(dosage) { (dosage * PARTS + 0.5) as i32 } else { 0 };
-        self.merge(Self([i32::from(is_dosage(dosage)), parts, parts * parts].map(|term| sign * i64::from(term))));
+        self.merge(Self([i32::from(is_dosage(dosage)), parts, parts * parts].map(|term| times * i64::from(term))));
     }
 
     #[inline(always)]
@@ -105,7 +112,7 @@ impl Moments {
     }
 
     /// Adds what a dosage has beyond its call. A table keeps only that, and takes the rest from the packed row.
-    #[inline]
+    #[inline(always)]
     pub fn add_excess(&mut self, dosage: f32, threshold: Threshold) {
         self.add(dosage, 1);
         self.add(copies(threshold.call(dosage)), -1);
@@ -113,15 +120,19 @@ impl Moments {
 
     /// The excesses of dosages, each of which comes with its place.
     pub fn excess_of(dosages: &[(usize, f32)], threshold: Threshold) -> Self {
-        let mut excess = Self::default();
-        dosages.iter().for_each(|&(_, dosage)| excess.add_excess(dosage, threshold));
-        excess
+        dispatch!(simd::level(), _ => {
+            let mut excess = Self::default();
+            dosages.iter().for_each(|&(_, dosage)| excess.add_excess(dosage, threshold));
+            excess
+        })
     }
 
     /// Gives the variant the INFO score of its calls with these excesses, unless it has one or had no dosages.
     pub fn rate(mut self, variant: &mut Variant, row: &[u8], samples: usize) {
         if variant.info.is_none() && self != Self::default() {
-            self.merge(Self::of((0..samples).map(|sample| copies(call_at(row, sample) as Token))));
+            let mut counts = [0; 4];
+            (0..samples).for_each(|sample| counts[call_at(row, sample) as usize] += 1);
+            (0..).zip(counts).for_each(|(token, count)| self.add(copies(token), count));
             variant.info = Some(self.info());
         }
     }

@@ -160,6 +160,5 @@ impl Rules {
 
 #[inline(always)]
 fn info(dosages: &[f32]) -> Option<f32> {
-    let has_fractions = dosages.iter().fold(false, |found, &dosage| found | dosage::is_between_calls(dosage, 0.0));
-    if has_fractions { Some(Moments::of(dosages.iter().copied()).info()) } else { None }
+    if dosage::has_fractions(dosages) { Some(Moments::of(dosages.iter().copied()).info()) } else { None }
 }

@@ -25,7 +25,7 @@ use crate::{
 #[derive(Default)]
 pub struct Cells {
     pub tokens: Vec<Token>,
-    /// The places in `tokens` of the dosages that are no whole numbers.
+    /// With their places in `tokens`: at least those that are no whole numbers.
     pub dosages: Vec<(usize, f32)>,
 }
 
@@ -80,11 +80,15 @@ impl Cells {
         let first_dosage = self.dosages.len();
         self.tokens.resize(start + values.items.len(), token::MISSING);
         let tokens = &mut self.tokens[start..];
-        let mut on_dosage = |at: usize, dosage: f32| self.dosages.push((start + at, dosage));
+        let found = &mut self.dosages;
         let mut dosages = |numbers: &[f32]| {
-            dispatch!(simd::level(), _ => tokens.iter_mut().zip(numbers).for_each(|(to, &x)| *to = threshold.cell(x)));
-            let fractions = numbers.iter().enumerate().filter(|&(_, &number)| dosage::is_between_calls(number, 0.0));
-            fractions.for_each(|(at, &dosage)| on_dosage(at, dosage));
+            let has_fractions = dispatch!(simd::level(), _ => {
+                tokens.iter_mut().zip(numbers).for_each(|(token, &number)| *token = threshold.cell(number));
+                dosage::has_fractions(numbers)
+            });
+            if has_fractions {
+                found.extend((start..start + numbers.len()).zip(numbers.iter().copied()));
+            }
         };
         match values.items.data_type() {
             DataType::Float16 => dosages(&converted::<Float16Type, _>(values, f32::from)),
@@ -100,17 +104,19 @@ impl Cells {
                 let entries: Vec<(Token, Option<f32>)> = interner.texts.iter().map(entry).collect();
                 for (at, (token, number)) in tokens.iter_mut().zip(numbers).enumerate() {
                     *token = entries[number as usize].0;
-                    entries[number as usize].1.into_iter().for_each(|dosage| on_dosage(at, dosage));
+                    found.extend(entries[number as usize].1.map(|dosage| (start + at, dosage)));
                 }
             }
             _ if map_integers(values, tokens, token::of_copies) => {}
             _ => tokens.iter_mut().enumerate().for_each(|(at, token)| {
-                *token = alphabet.token(values.item_text(at).as_bytes(), threshold, |dosage| on_dosage(at, dosage));
+                *token = alphabet
+                    .token(values.item_text(at).as_bytes(), threshold, |dosage| found.push((start + at, dosage)));
             }),
         }
         if let Some(nulls) = &values.nulls {
             (!nulls.inner()).set_indices().for_each(|at| tokens[at] = token::MISSING);
-            self.dosages.extract_if(first_dosage.., |(at, _)| nulls.is_null(*at - start)).for_each(drop);
+            let of_nulls = found[first_dosage..].iter_mut().filter(|(at, _)| nulls.is_null(at - start));
+            of_nulls.for_each(|(_, dosage)| *dosage = f32::NAN);
         }
     }
 }
