@@ -13,6 +13,8 @@ const TRIAL_UNITS: u128 = 256;
 const TRIAL_VARIANTS: usize = 2048;
 /// Core-seconds to put one call into a panel.
 const PANEL_CALL: f64 = 0.2e-9;
+/// How many times as many combinations get their exact scores for the margin that levels need.
+const ROUNDING_MARGIN: f64 = 3.0;
 
 impl Plan {
     /// The seconds that a range will take on the current thread pool, from a short run on some of the cohort's variants.
@@ -26,11 +28,12 @@ impl Plan {
             return nominal / threads;
         }
         let partners: usize = self.pieces(units).map(|(band, _)| self.width(band)).sum();
-        let panels = PANEL_CALL * partners as f64 * cohort.sizes().iter().sum::<usize>() as f64;
-        // A list of length k takes about k (1 + ln(n/k)) of n combinations at some time, and screens pass as many again.
+        let panels = PANEL_CALL * (partners * self.shape.sheets()) as f64 * cohort.sizes().iter().sum::<usize>() as f64;
+        // A list of length k takes about k (1 + ln(n/k)) of n combinations at some time. Scoring late spares half.
         let combinations = self.space.size() as f64 * nominal / self.nominal_seconds(&self.units());
         let listed = combinations.min(goal.top as f64);
-        let scored = (2.0 * listed * (2.0 + (combinations / listed).ln())).min(combinations);
+        let margin = if self.shape.has_levels { ROUNDING_MARGIN } else { 1.0 };
+        let scored = (margin * listed * (2.0 + (combinations / listed).ln() / 2.0)).min(combinations);
         nominal * trial.pace(cohort, goal) + (panels + scored * trial.exact_seconds(cohort, goal)) / threads
     }
 

@@ -126,22 +126,33 @@ pub(crate) const fn line_cells(line: usize, stride: usize) -> [usize; 3] {
     [first, first + stride, first + 2 * stride]
 }
 
-/// Every set of three cells that differs only at `member`, worked out at compile time.
-#[inline(always)]
-pub(crate) fn lines<const N: usize>(member: usize) -> &'static [[usize; 3]] {
-    let all = &const {
-        let mut all = [[[0; 3]; 81]; MAX_ORDER];
-        let mut at = 0;
-        while at < order_of(N) * N / 3 {
-            let member = at / (N / 3);
-            let line = at % (N / 3);
-            all[member][line] = line_cells(line, stride(N, member));
-            at += 1;
-        }
-        all
+/// Runs `$body` for each member of a table of `$n` cells, unrolled so that its strides are constants.
+macro_rules! for_each_member {
+    ($n:ident, $member:ident => $body:block) => {
+        for_each_member!($n, $member => $body; 0 1 2 3 4)
     };
-    &all[member][..N / 3]
+    ($n:ident, $member:ident => $body:block; $($k:literal)*) => {
+        $(if const { $k < $crate::table::order_of($n) } {
+            let $member: usize = $k;
+            $body
+        })*
+    };
 }
+pub(crate) use for_each_member;
+
+/// Runs `$body` for every set of three cells that differs only at `$member`.
+macro_rules! for_each_line {
+    ($n:ident, $member:expr, $line:pat => $body:block) => {
+        let stride = $crate::table::stride($n, $member);
+        for block in 0..$n / (3 * stride) {
+            for first in 3 * stride * block..3 * stride * block + stride {
+                let $line = [first, first + stride, first + 2 * stride];
+                $body
+            }
+        }
+    };
+}
+pub(crate) use for_each_line;
 
 /// All controls and all cases. Like other sums over cells it runs three at a time, so that few additions wait in line.
 #[inline(always)]

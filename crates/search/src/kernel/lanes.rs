@@ -169,7 +169,7 @@ impl<S: Simd> Lanes for Floats<S> {
 
     #[inline(always)]
     fn reaching(self, cutoff: Self) -> u32 {
-        !self.0.simd_lt(cutoff.0).to_bitmask() as u32
+        !self.0.simd_lt(cutoff.0).to_bitmask() as u32 & ((1 << S::f32s::LEN) - 1)
     }
 
     #[inline(always)]

@@ -9,7 +9,8 @@ use genotypes::VariantIndex;
 
 use super::{
     Anchor, Bundle, Pass, Place,
-    counts::PanelCounts,
+    complete::{Roles, restore},
+    counts::{Counter, PanelCounts},
     lanes::vectorized,
     panel::{Panel, VECTORS},
     sets::Sets,
@@ -51,7 +52,7 @@ impl<'a, S: Simd> Layers<'a, S> {
     }
 
     /// Gives the bundle its layers, with their whole strata counted.
-    pub fn count_strata(&mut self, bundle: &Bundle) {
+    pub fn count_strata(&mut self, bundle: &Bundle, counter: &mut Counter<S>) {
         let pivots = bundle.pivots.iter().map(|pivot| (Some(pivot.entry), pivot.first_partner));
         let first = (None, bundle.anchors[0].first_partner);
         for (at, (pivot, first_partner)) in [first].into_iter().chain(pivots).enumerate() {
@@ -64,7 +65,7 @@ impl<'a, S: Simd> Layers<'a, S> {
                 layer.members = members;
                 layer.pivot = pivot;
                 layer.first_partner = first_partner;
-                self.count_layer(at);
+                self.count_layer(at, counter);
             }
         }
     }
@@ -109,7 +110,7 @@ impl<'a, S: Simd> Layers<'a, S> {
         }
     }
 
-    fn count_layer(&mut self, at: usize) {
+    fn count_layer(&mut self, at: usize, counter: &mut Counter<S>) {
         let simd = self.simd;
         let Pass { shape, samples, .. } = self.pass;
         let (earlier, [layer, ..]) = self.layers.split_at_mut(at) else { panic!("the layer is there") };
@@ -127,14 +128,17 @@ impl<'a, S: Simd> Layers<'a, S> {
             let whole = &mut layer.wholes[at];
             let slot = panel.slot_from(layer.first_partner);
             for chunk in 0..samples.chunks.len() {
-                whole.add_chunk(simd, shape, samples, chunk, &layer.sets, (panel, slot));
+                counter.count(whole, &layer.sets, chunk, panel, slot);
             }
             if let Some((pivot, first)) = pivot {
-                vectorized!(simd, {
-                    for vector in slot.vector..VECTORS {
-                        with_planes!(shape, P => whole.restore::<P>(shape, pivot, &first.wholes[at], vector));
-                    }
-                });
+                let sets = first.sets.sizes.len();
+                let vectors = &(slot.vector..VECTORS);
+                for measure in 0..shape.measures() {
+                    with_planes!(shape, P => vectorized!(simd, {
+                        let without = first.wholes[at].get::<P>(measure, vectors, sets);
+                        restore(whole.get_mut(measure, vectors, 3 * sets), without, Roles::of(pivot), shape.has_missing);
+                    }));
+                }
             }
         }
     }

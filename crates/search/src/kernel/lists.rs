@@ -10,34 +10,35 @@ use super::samples::Chunk;
 pub(super) const STEP: usize = 16;
 /// With levels, each of its runs is padded to a multiple of this instead.
 pub(super) const RUN_STEP: usize = 8;
-/// Room past a list for its padding, and for a whole vector to be stored at its last entry.
-const SPARE: usize = 32;
+/// Room past a list for a whole word of rows to be stored at its last entry.
+const SPARE: usize = 64;
 
 /// A list's samples of one level.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Run {
     /// Its padded rows, in units of [`RUN_STEP`].
-    pub steps: u16,
-    /// How far below it the next run's level lies.
-    pub drop: u16,
+    pub steps: u32,
+    pub level: i32,
 }
 
 pub(super) struct RowList<'a> {
     /// With the padding.
     pub rows: &'a [u16],
-    pub length: usize,
     pub runs: &'a [Run],
-    /// The last run's level, and the sum of the samples' levels above it.
-    pub floor: i32,
-    pub above_floor: usize,
+    pub totals: Totals,
 }
 
+#[derive(Clone, Copy, Default)]
+pub(super) struct Totals {
+    pub samples: usize,
+    pub levels: i32,
+}
+
+#[derive(Clone, Default)]
 struct Span {
     rows: Range<usize>,
-    length: usize,
     runs: Range<usize>,
-    floor: i32,
-    above_floor: usize,
+    totals: Totals,
 }
 
 /// Many lists, end to end.
@@ -50,52 +51,50 @@ pub(super) struct Lists {
 
 impl Lists {
     pub fn clear(&mut self) {
-        self.runs.clear();
         self.spans.clear();
     }
 
     #[inline(always)]
     pub fn get(&self, list: usize) -> RowList<'_> {
-        let Span { ref rows, length, ref runs, floor, above_floor } = self.spans[list];
-        RowList { rows: &self.rows[rows.clone()], length, runs: &self.runs[runs.clone()], floor, above_floor }
+        let Span { rows, runs, totals } = self.spans[list].clone();
+        RowList { rows: &self.rows[rows], runs: &self.runs[runs], totals }
     }
 
-    /// Adds the list of a chunk's samples in both sets, and returns its length and the sum of its levels.
+    /// Adds the list of a chunk's samples in both sets, padding each run to a multiple of `step`, a power of two.
     #[inline(always)]
-    pub fn push<S: Simd>(&mut self, simd: S, chunk: &Chunk, sets: [&[u64]; 2], has_levels: bool) -> (usize, i32) {
-        let start = self.spans.last().map_or(0, |span| span.rows.end);
-        let runs = self.runs.len()..self.runs.len();
-        let mut span = Span { rows: start..start, length: 0, runs, floor: 0, above_floor: 0 };
+    pub fn push<S: Simd>(&mut self, simd: S, chunk: &Chunk, [first, second]: [&[u64]; 2], step: usize) -> Totals {
+        let before = self.spans.last().cloned().unwrap_or_default();
+        let rows = room(&mut self.rows, before.rows.end, chunk.rows.len() + step * chunk.rungs.len() + SPARE);
+        let runs = room(&mut self.runs, before.runs.end, chunk.rungs.len());
+        let mut totals = Totals::default();
+        let mut padded = 0;
+        let mut occupied = 0;
         for rung in &chunk.rungs {
-            let rows = room(&mut self.rows, span.rows.end, 64 * rung.words.len() + SPARE);
-            let length = list(simd, &sets[0][rung.words.clone()], &sets[1][rung.words.clone()], rung.first_row, rows);
+            let rows = &mut rows[padded..];
+            let length = list(simd, &first[rung.words.clone()], &second[rung.words.clone()], rung.first_row, rows);
             rows[length..length + STEP].fill(0);
-            span.rows.end += if has_levels { length.next_multiple_of(RUN_STEP) } else { length.next_multiple_of(STEP) };
-            if has_levels && length > 0 {
-                if let Some(previous) = self.runs[span.runs.clone()].last_mut() {
-                    previous.drop = (span.floor - rung.level) as u16;
-                    span.above_floor += span.length * usize::from(previous.drop);
-                }
-                self.runs.push(Run { steps: length.div_ceil(RUN_STEP) as u16, drop: 0 });
-                span.runs.end += 1;
-                span.floor = rung.level;
-            }
-            span.length += length;
+            let with_padding = (length + step - 1) & !(step - 1);
+            // An empty run is overwritten by the next, which costs less than a branch.
+            runs[occupied] = Run { steps: (with_padding / RUN_STEP) as u32, level: rung.level };
+            occupied += usize::from(length > 0);
+            padded += with_padding;
+            totals.samples += length;
+            totals.levels += length as i32 * rung.level;
         }
-        let sums = (span.length, span.floor * span.length as i32 + span.above_floor as i32);
-        self.spans.push(span);
-        sums
+        let rows = before.rows.end..before.rows.end + padded;
+        self.spans.push(Span { rows, runs: before.runs.end..before.runs.end + occupied, totals });
+        totals
     }
 }
 
 #[inline(always)]
-fn room(rows: &mut Vec<u16>, start: usize, length: usize) -> &mut [u16] {
-    if rows.len() < start + length {
+fn room<T: Clone + Default>(items: &mut Vec<T>, start: usize, length: usize) -> &mut [T] {
+    if items.len() < start + length {
         let roomier = (start + length) * 9 / 8;
-        rows.reserve_exact(roomier - rows.len());
-        rows.resize(roomier, 0);
+        items.reserve_exact(roomier - items.len());
+        items.resize(roomier, T::default());
     }
-    &mut rows[start..start + length]
+    &mut items[start..start + length]
 }
 
 /// Writes the rows of the samples in both sets, which have at most 64 words, and returns how many there are.

@@ -7,8 +7,8 @@ use genotypes::{Class, Cohort, Planes, VariantIndex};
 use super::Shape;
 use crate::{Goal, having, masks::MISSING};
 
-/// The most samples in a chunk. One sheet's rows for a chunk stay in the second-level cache.
-pub(super) const CHUNK_SAMPLES: usize = 2048;
+/// The most samples in a chunk. Its counts have twelve digits, and one sheet's rows for it stay in the second-level cache.
+const CHUNK_SAMPLES: usize = 63 * 64;
 /// A chunk's levels above its lowest sum to no more than this.
 const CHUNK_LEVELS: i64 = u16::MAX as i64;
 
@@ -41,8 +41,10 @@ pub(crate) struct Samples<'a> {
     pub(super) rows: Vec<u32>,
     bits: Vec<u32>,
     /// With a response, each sample's square in steps, and their sum.
-    squares: Vec<f32>,
+    pub squares: Vec<f32>,
     pub(super) all_squares: f64,
+    #[cfg(test)]
+    pub levels: Vec<i32>,
 }
 
 impl<'a> Samples<'a> {
@@ -64,6 +66,8 @@ impl<'a> Samples<'a> {
             bits: vec![0; size],
             squares,
             all_squares,
+            #[cfg(test)]
+            levels: levels.clone(),
         };
         for (class, range) in Class::BOTH.into_iter().zip([0..shape.sizes[0], shape.sizes[0]..size]) {
             let mut sorted = Vec::from_iter(range);

@@ -81,8 +81,7 @@ impl Shape {
     /// grow dearer with the samples. It stays coarse enough for sums of levels to be whole in `f32`.
     pub fn step(&self) -> f64 {
         let samples = self.samples().max(1) as f64;
-        let step = if self.has_pivots() { 3.0 } else { 2.0 } / samples.cbrt();
-        step.min(0.25).max(samples / f64::from(1 << 23))
+        (7.0 / samples.sqrt()).clamp(0.04, 0.1).max(samples / f64::from(1 << 23))
     }
 
     #[inline(always)]

@@ -9,6 +9,7 @@ use crate::{masks::MISSING, space::Entry};
 pub(super) struct Strata {
     /// A bit for each sample, stratum after stratum.
     words: Vec<u64>,
+    pub count: usize,
     /// The last member's genotype whose strata are known to be empty.
     pub empty: Option<usize>,
 }
@@ -16,7 +17,7 @@ pub(super) struct Strata {
 impl Strata {
     /// The first member varies slowest. A sample that misses a call is in no stratum.
     pub fn new(samples: &Samples, members: &[VariantIndex]) -> Self {
-        let whole = Self { words: samples.everyone.clone(), empty: None };
+        let whole = Self { words: samples.everyone.clone(), count: 1, empty: None };
         members.iter().fold(whole, |strata, &member| strata.split(samples, member, [0, 1, 2]))
     }
 
@@ -27,9 +28,10 @@ impl Strata {
         Self { empty, ..self.split(samples, pivot.index, genotypes) }
     }
 
+    /// One stratum, when each has this many words.
     #[inline(always)]
-    pub fn each(&self, samples: &Samples) -> impl ExactSizeIterator<Item = &[u64]> + use<'_> {
-        self.words.chunks_exact(samples.everyone.len())
+    pub fn get(&self, stratum: usize, words: usize) -> &[u64] {
+        &self.words[stratum * words..][..words]
     }
 
     fn split(&self, samples: &Samples, member: VariantIndex, genotypes: [u8; 3]) -> Self {
@@ -39,11 +41,11 @@ impl Strata {
             set
         });
         let mut words = Vec::with_capacity(3 * self.words.len());
-        for stratum in self.each(samples) {
+        for stratum in self.words.chunks_exact(samples.everyone.len()) {
             for part in &parts {
                 words.extend(stratum.iter().zip(part).map(|(stratum, part)| stratum & part));
             }
         }
-        Self { words, empty: None }
+        Self { words, count: 3 * self.count, empty: None }
     }
 }

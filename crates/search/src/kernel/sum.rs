@@ -4,10 +4,11 @@
 //! step down gives the sum of the levels, and no row is read twice.
 
 use fearless_simd::prelude::*;
+use stats::Real;
 
 use super::{
     bits::{full_add, transpose},
-    lanes::{Floats, vectorized},
+    lanes::Floats,
     lists::{RUN_STEP, RowList, STEP},
     panel::{SampleRow, VECTORS},
 };
@@ -16,7 +17,8 @@ use super::{
 type Digit<S, const P: usize> = [<S as Simd>::u32s; P];
 
 /// Scratch space, which the caller keeps so that it need not be cleared for each list.
-pub(super) type Carries<S, const P: usize> = [Digit<S, P>; STEP];
+pub(super) type Scratch<S, const P: usize> = [Digit<S, P>; SCRATCH];
+pub(super) const SCRATCH: usize = 32;
 
 /// One plane's numbers: each lane of entry v holds those of vectors v and v + 16, in 16 bits each.
 type Halves<S> = [<S as Simd>::u32s; 16];
@@ -29,8 +31,13 @@ pub(super) struct Sink<'a, S: Simd> {
     pub from: usize,
 }
 
-/// Where a measure's first plane lies among a set's counts, and whether an earlier chunk has left something there.
-pub(super) type Measure = (usize, bool);
+#[derive(Clone, Copy)]
+pub(super) struct Measure {
+    /// Where its first plane lies among a set's counts.
+    pub start: usize,
+    /// Whether an earlier chunk has left something there.
+    pub adds: bool,
+}
 
 /// Adds 2^d inputs to d digits with a tree of full adders, and gives the carry. The digits are named from the highest.
 macro_rules! add_tree {
@@ -54,7 +61,7 @@ macro_rules! add_tree {
 pub(super) unsafe fn sum<S: Simd, const P: usize>(
     rows: &[SampleRow<S>],
     list: RowList,
-    carries: &mut Carries<S, P>,
+    carries: &mut Scratch<S, P>,
     sink: &mut Sink<S>,
     class: Measure,
 ) {
@@ -62,7 +69,7 @@ pub(super) unsafe fn sum<S: Simd, const P: usize>(
     // SAFETY: the caller vouches for the list.
     unsafe {
         // Short lists leave their high digits zero, which saves most of the transposing.
-        match list.length {
+        match list.totals.samples {
             0 => sink.put_nothing::<P>(class),
             1..16 => sum_to_depth::<S, P, 4>(rows, steps, carries, sink, class),
             16..256 => sum_to_depth::<S, P, 8>(rows, steps, carries, sink, class),
@@ -75,9 +82,9 @@ pub(super) unsafe fn sum<S: Simd, const P: usize>(
 unsafe fn sum_to_depth<S: Simd, const P: usize, const DEPTH: usize>(
     rows: &[SampleRow<S>],
     steps: &[[u16; STEP]],
-    carries: &mut Carries<S, P>,
+    carries: &mut Scratch<S, P>,
     sink: &mut Sink<S>,
-    (first_plane, adds): Measure,
+    class: Measure,
 ) {
     let zero = [S::u32s::splat(rows[0][0].token(), 0); P];
     let mut low = [zero; 4];
@@ -88,7 +95,11 @@ unsafe fn sum_to_depth<S: Simd, const P: usize, const DEPTH: usize>(
         for (carry, step) in carries.iter_mut().zip(block) {
             // SAFETY: the caller vouches for the list.
             let sixteens = add_tree!(low[3 2 1 0], at => unsafe { planes::<S, P>(rows, step[at]) });
-            if DEPTH > 8 { *carry = sixteens } else { ripple::<S, P>(&mut middle[..DEPTH - 4], sixteens) }
+            if DEPTH > 8 {
+                *carry = sixteens
+            } else {
+                ripple::<S, P>(&mut middle[..DEPTH - 4], sixteens);
+            }
         }
         if DEPTH > 8 {
             let carry = add_tree!(middle[3 2 1 0], at => if at < block.len() { carries[at] } else { zero });
@@ -98,13 +109,7 @@ unsafe fn sum_to_depth<S: Simd, const P: usize, const DEPTH: usize>(
     // Indexing a copy lets the digits above stay in registers.
     let digits = [low, middle, high];
     for plane in 0..P {
-        let halves = halves::<S, P>(&digits.as_flattened()[..DEPTH], plane);
-        sink.put(
-            first_plane + plane,
-            adds,
-            #[inline(always)]
-            |vector| unpack(&halves, vector),
-        );
+        sink.put(class, plane, &halves::<S, P>(&digits.as_flattened()[..DEPTH], plane), None);
     }
 }
 
@@ -116,43 +121,33 @@ unsafe fn sum_to_depth<S: Simd, const P: usize, const DEPTH: usize>(
 pub(super) unsafe fn sum_levels<S: Simd, const P: usize>(
     rows: &[SampleRow<S>],
     list: RowList,
+    above_floor: &mut Scratch<S, P>,
     sink: &mut Sink<S>,
     class: Measure,
     levels: Measure,
 ) {
-    if list.length == 0 {
+    let Some(floor) = list.runs.last().map(|run| run.level) else {
         sink.put_nothing::<P>(class);
         return sink.put_nothing::<P>(levels);
-    }
+    };
+    let most_above_floor = (list.totals.levels - floor * list.totals.samples as i32) as usize;
     let simd = rows[0][0].token();
-    let mut count = [[S::u32s::splat(simd, 0); P]; 16];
-    let mut above_floor = [count[0]; 32];
+    let mut count = [[S::u32s::splat(simd, 0); P]; 12];
+    // Only zeros are added to the digits past these, which nothing reads.
+    above_floor[..16].fill(count[0]);
     // SAFETY: the caller vouches for the list.
     unsafe {
-        match list.length.max(list.above_floor >> 5) {
-            ..64 => climb_down::<S, P, 6, 11>(rows, &list, &mut count, &mut above_floor),
-            64..512 => climb_down::<S, P, 9, 14>(rows, &list, &mut count, &mut above_floor),
-            _ => climb_down::<S, P, 12, 16>(rows, &list, &mut count, &mut above_floor),
+        match list.totals.samples.max(most_above_floor >> 5) {
+            ..64 => climb_down::<S, P, 6, 11>(rows, &list, &mut count, above_floor),
+            64..512 => climb_down::<S, P, 9, 14>(rows, &list, &mut count, above_floor),
+            _ => climb_down::<S, P, 12, 16>(rows, &list, &mut count, above_floor),
         }
     }
     for plane in 0..P {
-        vectorized!(simd, {
-            let floor = Floats::all(simd, list.floor as f32);
-            let count = halves::<S, P>(&count, plane);
-            let above_floor = halves::<S, P>(&above_floor[..16], plane);
-            sink.put(
-                class.0 + plane,
-                class.1,
-                #[inline(always)]
-                |vector| unpack(&count, vector),
-            );
-            sink.put(
-                levels.0 + plane,
-                levels.1,
-                #[inline(always)]
-                |vector| unpack(&above_floor, vector) + unpack(&count, vector) * floor,
-            );
-        });
+        let count = halves::<S, P>(&count, plane);
+        sink.put(class, plane, &count, None);
+        let floor = Floats::all(simd, floor as f32);
+        sink.put(levels, plane, &halves::<S, P>(&above_floor[..16], plane), Some((&count, floor)));
     }
 }
 
@@ -161,19 +156,27 @@ pub(super) unsafe fn sum_levels<S: Simd, const P: usize>(
 unsafe fn climb_down<S: Simd, const P: usize, const DEPTH: usize, const LEVEL_DEPTH: usize>(
     rows: &[SampleRow<S>],
     list: &RowList,
-    count: &mut [Digit<S, P>; 16],
-    above_floor: &mut [Digit<S, P>; 32],
+    count: &mut [Digit<S, P>; 12],
+    above_floor: &mut Scratch<S, P>,
 ) {
     let zero = count[0];
     let mut digits = [zero; DEPTH];
-    let mut steps = list.rows.as_chunks::<RUN_STEP>().0.iter();
-    for run in list.runs {
-        for step in steps.by_ref().take(run.steps.into()) {
-            // SAFETY: the caller vouches for the list.
-            let eights = add_tree!(digits[2 1 0], at => unsafe { planes::<S, P>(rows, step[at]) });
-            ripple::<S, P>(&mut digits[3..], eights);
+    let mut steps = list.rows.as_chunks::<RUN_STEP>().0;
+    for (at, run) in list.runs.iter().enumerate() {
+        for block in steps.split_off(..run.steps as usize).unwrap_or_default().chunks(8) {
+            // Sixty-four rows carry out of the sixth digit at most once.
+            let mut carries = zero;
+            for step in block {
+                // SAFETY: the caller vouches for the list.
+                let eights = add_tree!(digits[2 1 0], at => unsafe { planes::<S, P>(rows, step[at]) });
+                let carry = ripple::<S, P>(&mut digits[3..6], eights);
+                for plane in 0..P {
+                    carries[plane] |= carry[plane];
+                }
+            }
+            ripple::<S, P>(&mut digits[6..], carries);
         }
-        let mut drop = run.drop;
+        let mut drop = list.runs.get(at + 1).map_or(0, |next| run.level - next.level) as u16;
         while drop != 0 {
             let (low, high) = above_floor[drop.trailing_zeros() as usize..][..LEVEL_DEPTH].split_at_mut(DEPTH);
             let mut carry = zero;
@@ -188,21 +191,28 @@ unsafe fn climb_down<S: Simd, const P: usize, const DEPTH: usize, const LEVEL_DE
 }
 
 impl<S: Simd> Sink<'_, S> {
+    /// Puts some numbers, plus a multiple of some others.
     #[inline(always)]
-    fn put(&mut self, at: usize, adds: bool, of_vector: impl Fn(usize) -> Floats<S>) {
+    fn put(&mut self, measure: Measure, plane: usize, numbers: &Halves<S>, others: Option<(&Halves<S>, Floats<S>)>) {
+        let counts = &mut self.counts[measure.start + plane..][..=(VECTORS - 1) * self.stride];
         for half in 0..2 {
-            for vector in self.from.max(16 * half)..VECTORS / 2 * (half + 1) {
-                let count = &mut self.counts[vector * self.stride + at];
-                *count = if adds { *count + of_vector(vector) } else { of_vector(vector) };
+            for vector in self.from.max(16 * half)..16 * (half + 1) {
+                let mut new = unpack(numbers, vector);
+                if let Some((others, factor)) = others {
+                    new = unpack(others, vector).mul_add(factor, new);
+                }
+                // SAFETY: the slice reaches the last vector.
+                let count = unsafe { counts.get_unchecked_mut(vector * self.stride) };
+                *count = if measure.adds { *count + new } else { new };
             }
         }
     }
 
     #[inline(always)]
-    fn put_nothing<const P: usize>(&mut self, (first_plane, adds): Measure) {
+    fn put_nothing<const P: usize>(&mut self, measure: Measure) {
         let zero = Floats::all(self.counts[0].0.token(), 0.0);
-        for vector in if adds { VECTORS } else { self.from }..VECTORS {
-            self.counts[vector * self.stride + first_plane..][..P].fill(zero);
+        for vector in if measure.adds { VECTORS } else { self.from }..VECTORS {
+            self.counts[vector * self.stride + measure.start..][..P].copy_from_slice(&[zero; P]);
         }
     }
 }
@@ -243,8 +253,9 @@ fn add<S: Simd, const P: usize>(digit: &mut Digit<S, P>, first: Digit<S, P>, sec
     carry
 }
 
+/// Adds one bit to some digits, and returns the carry.
 #[inline(always)]
-fn ripple<S: Simd, const P: usize>(digits: &mut [Digit<S, P>], mut carry: Digit<S, P>) {
+fn ripple<S: Simd, const P: usize>(digits: &mut [Digit<S, P>], mut carry: Digit<S, P>) -> Digit<S, P> {
     for digit in digits {
         for plane in 0..P {
             let own = digit[plane];
@@ -252,4 +263,5 @@ fn ripple<S: Simd, const P: usize>(digits: &mut [Digit<S, P>], mut carry: Digit<
             carry[plane] &= own;
         }
     }
+    carry
 }

@@ -6,8 +6,8 @@ use fearless_simd::prelude::*;
 
 use super::{
     Anchor, Bundle, Bundles, GROUP, Pass,
-    complete::{Counted, Parts},
-    counts::PanelCounts,
+    complete::{Counted, Roles, complete, restore},
+    counts::{Counter, PanelCounts},
     judge::{Judge, Origin},
     lanes::{Floats, vectorized},
     layers::{Layer, Layers},
@@ -31,6 +31,7 @@ pub(super) struct Worker<'a, S: Simd, const N: usize> {
     /// The counts of the anchors that go through the chunks together, in the first layer and in one with a pivot.
     without_pivot: Vec<PanelCounts<S>>,
     with_pivot: Vec<PanelCounts<S>>,
+    counter: Counter<'a, S>,
     judge: Judge<'a, S, N>,
 }
 
@@ -45,7 +46,15 @@ impl<'a, S: Simd, const N: usize> Worker<'a, S, N> {
         };
         let counts = |anchors| (0..anchors).map(|_| PanelCounts::new(simd, shape, sets)).collect();
         let with_pivot = counts(if shape.has_pivots() { together } else { 0 });
-        Self { simd, pass, panels, without_pivot: counts(together), with_pivot, judge: Judge::new(simd, pass) }
+        Self {
+            simd,
+            pass,
+            panels,
+            without_pivot: counts(together),
+            with_pivot,
+            counter: Counter::new(simd, pass),
+            judge: Judge::new(simd, pass),
+        }
     }
 
     pub fn work(mut self, bundles: &dyn Bundles) {
@@ -55,7 +64,7 @@ impl<'a, S: Simd, const N: usize> Worker<'a, S, N> {
     }
 
     fn run(&mut self, bundle: &Bundle, layers: &mut Layers<S>) {
-        layers.count_strata(bundle);
+        layers.count_strata(bundle, &mut self.counter);
         let together = self.without_pivot.len();
         let size = (self.pass.shape.batch_size() / (1 + bundle.pivots.len())).max(together);
         for (batch, done) in bundle.anchors.chunks(size).zip((0..).step_by(size)) {
@@ -76,7 +85,6 @@ impl<'a, S: Simd, const N: usize> Worker<'a, S, N> {
     /// Counts a group of a batch's anchors against a panel, and screens them unless the layer still lacks a pivot.
     fn count_and_screen(&mut self, layer: &Layer<S>, at: usize, batch: &[Anchor], lost: &[f32], group: Range<usize>) {
         let Pass { shape, samples, .. } = self.pass;
-        let simd = self.simd;
         let panel = &self.panels[at];
         let slot = |anchor: usize| panel.slot_from(batch[anchor].first_partner.max(layer.first_partner));
         let counts = if layer.pivot.is_some() { &mut self.with_pivot } else { &mut self.without_pivot };
@@ -85,7 +93,7 @@ impl<'a, S: Simd, const N: usize> Worker<'a, S, N> {
                 if let Some(next) = samples.chunks.get(chunk + 1).filter(|_| group.len() >= WORTH_PREFETCHING) {
                     panel.prefetch(next, anchor - group.start, group.len());
                 }
-                counts.add_chunk(simd, shape, samples, chunk, &layer.carriers[anchor], (panel, slot(anchor)));
+                self.counter.count(counts, &layer.carriers[anchor], chunk, panel, slot(anchor));
             }
         }
         if layer.members.len() + 1 == shape.prefix_members() {
@@ -93,42 +101,65 @@ impl<'a, S: Simd, const N: usize> Worker<'a, S, N> {
                 let squares = samples.all_squares * SQUARES_KEPT - f64::from(layer.lost_squares + lost[anchor]);
                 let prefix =
                     Prefix { layer, anchor: &batch[anchor].entry, carriers: &layer.carriers[anchor], counts, squares };
-                vectorized!(simd, self.screen(&prefix, at, slot(anchor)));
+                self.screen(&prefix, at, slot(anchor));
             }
         }
     }
 
     /// Screens one prefix's tables with every partner of a panel, from a slot on.
-    #[inline(always)]
     fn screen(&mut self, prefix: &Prefix<S>, at: usize, first_slot: Slot) {
-        let panel = &self.panels[at];
-        let squares = Floats::all(self.simd, prefix.squares as f32);
-        let every_lane = (1 << S::f32s::LEN) - 1;
-        let mut live = every_lane & every_lane << first_slot.lane;
+        let origin = Origin { between: &prefix.layer.members, anchor: prefix.anchor.index, panel: &self.panels[at] };
         self.judge.raise_cutoffs();
-        for vector in first_slot.vector..VECTORS {
-            with_planes!(self.pass.shape, P => self.complete::<P>(prefix, at, vector));
-            self.judge.tables.squares = squares - panel.lost_squares[vector];
-            let origin = Origin { between: &prefix.layer.members, anchor: prefix.anchor.index, panel, vector };
-            self.judge.sift(live, origin);
-            live = every_lane;
+        let mut slot = first_slot;
+        while slot.vector < VECTORS {
+            let vectors = slot.vector..VECTORS.min(slot.vector + self.judge.tables.len());
+            with_planes!(self.pass.shape, P => vectorized!(self.simd, self.complete::<P>(prefix, at, &vectors)));
+            self.judge.sift(vectors.clone(), slot.lane, origin);
+            slot = Slot { vector: vectors.end, lane: 0 };
         }
     }
 
+    /// Gives the judge the tables of some vectors of a panel.
     #[inline(always)]
-    fn complete<const P: usize>(&mut self, prefix: &Prefix<S>, panel: usize, vector: usize) {
+    fn complete<const P: usize>(&mut self, prefix: &Prefix<S>, panel: usize, vectors: &Range<usize>) {
         let shape = self.pass.shape;
-        let Prefix { layer, anchor, carriers, counts, .. } = *prefix;
-        let counts = match &layer.pivot {
-            Some(pivot) if N > 9 => {
-                self.with_pivot[counts].restore::<P>(shape, pivot, &self.without_pivot[counts], vector);
-                &self.with_pivot[counts]
+        let Prefix { layer, carriers, counts, .. } = *prefix;
+        let faces = N / 9;
+        let sets = faces * if P == 3 { shape.counted_genotypes() } else { 2 };
+        let anchor = Roles::of(prefix.anchor);
+        let tables = &mut self.judge.tables[..vectors.len()];
+        for measure in 0..shape.measures().min(3) {
+            let counts = match layer.pivot.as_ref().filter(|_| N > 9) {
+                Some(pivot) => {
+                    let with = self.with_pivot[counts].get_mut::<P>(measure, vectors, sets);
+                    let without = self.without_pivot[counts].get(measure, vectors, sets / 3);
+                    restore(with, without, Roles::of(pivot), shape.has_missing);
+                    with
+                }
+                None => self.without_pivot[counts].get::<P>(measure, vectors, sets),
+            };
+            let mut strata =
+                Counted { sizes: &layer.sets.sizes[..faces], counts: layer.wholes[panel].get(measure, vectors, faces) };
+            let mut carriers = Counted { sizes: &carriers.sizes[..sets], counts };
+            if measure < shape.classes() {
+                let class = measure & 1;
+                for tables in &mut *tables {
+                    tables.totals[class] = complete(
+                        &mut tables.cells,
+                        |cell| &mut cell[class],
+                        measure,
+                        anchor,
+                        strata.next(),
+                        carriers.next(),
+                    );
+                }
+            } else {
+                for (tables, &lost) in tables.iter_mut().zip(&self.panels[panel].lost_squares[vectors.start..]) {
+                    complete(&mut tables.levels, |cell| cell, measure, anchor, strata.next(), carriers.next());
+                    tables.squares = Floats::all(self.simd, prefix.squares as f32) - lost;
+                }
             }
-            _ => &self.without_pivot[counts],
-        };
-        let strata = Counted { sizes: &layer.sets.sizes, counts: layer.wholes[panel].of_vector::<P>(vector) };
-        let carriers = Counted { sizes: &carriers.sizes, counts: counts.of_vector::<P>(vector) };
-        Parts { shape, anchor, strata, carriers }.complete(self.simd, &mut self.judge.tables);
+        }
     }
 }
 

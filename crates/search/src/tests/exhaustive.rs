@@ -24,8 +24,9 @@ pub fn assert_every_level_gives(cohort: &Cohort, space: Space, expected: &Expect
 
 #[test]
 fn every_table_is_counted_right() {
-    // Without a cut-off, every combination is scored from the kernel's own counts.
-    let shapes = [(2, 70, 700), (2, 9, 9000), (3, 14, 300), (3, 6, 5000), (4, 9, 500), (5, 7, 900), (2, 5, 3)];
+    // Under test the kernel checks each table that it makes, and without a cut-off none can be missing.
+    let shapes =
+        [(2, 70, 700), (2, 9, 9000), (3, 14, 300), (3, 6, 5000), (4, 9, 500), (4, 6, 9000), (5, 7, 900), (2, 5, 3)];
     for (seed, (order, variants, samples)) in (0..).zip(shapes) {
         for missing in [0.0, 0.15] {
             let cohort = random_cohort(seed, variants, samples, 0.4, missing);
@@ -62,8 +63,8 @@ fn counts_pass_65535_in_a_class() {
 #[test]
 fn one_set_meets_another_in_exactly_their_combinations() {
     let cohort = random_cohort(4, 12, 200, 0.5, 0.1);
-    for (first, second) in [(0..3, 0..12), (0..8, 8..12), (0..7, 4..12), (0..12, 2..5), (0..2, 5..12)] {
-        for order in [2, 3, 4] {
+    for (first, second) in [(0..3, 0..12), (0..8, 8..12), (0..7, 4..12), (0..12, 2..7), (0..2, 5..12)] {
+        for order in [2, 3, 4, 5] {
             let led_by = |set: &[u32], lead: u32| {
                 first.contains(&(lead as usize)) && set.iter().all(|&v| v == lead || second.contains(&(v as usize)))
             };
@@ -98,11 +99,12 @@ fn shards_use_only_their_variants_and_merge_to_the_whole() {
     let cohort = random_cohort(6, 30, 150, 0.5, 0.05);
     let significant = Some(NegLog10P(1.0));
     let goal = Goal { significant, most_significant: 10_000, ..Goal::top(Score::DEFAULT, 5) };
-    for order in [2, 3] {
-        let oracle = Expected::of(&cohort, subsets(30, order), &goal);
-        let expected = exhaustive(&cohort, whole(&cohort, order), goal.clone());
+    for (order, size) in [(2, 30), (3, 30), (4, 13)] {
+        let space = || Space::all(order, variants(&cohort, 0..size));
+        let oracle = Expected::of(&cohort, subsets(size as u32, order), &goal);
+        let expected = exhaustive(&cohort, space(), goal.clone());
         assert!(expected.iter().any(|candidate| candidate.ranks[0] > Some(5)));
-        let plan = Plan::new(whole(&cohort, order), Score::DEFAULT);
+        let plan = Plan::new(space(), Score::DEFAULT);
         for shards in [1, 2, 7, 500] {
             let run = |shard| {
                 let units = plan.shard(shard, shards);
@@ -177,6 +179,22 @@ fn triples_reach_across_panels() {
     let sets = sets.flat_map(|pair| [0, 1].map(|anchor| vec![anchor, pair[0], pair[1]]));
     let expected = Expected::of(&cohort, sets, &Goal::top(&[Score::Gini], 2000));
     assert_every_level_gives(&cohort, Space::between(3, variants(&cohort, 0..2), variants(&cohort, 2..530)), &expected);
+}
+
+#[test]
+fn pairs_as_partners_reach_across_bands_in_little_memory_and_many_sittings() {
+    let cohort = random_cohort(12, 82, 40, 0.5, 0.1);
+    let sets = subsets(82, 3).into_iter().filter(|triple| triple[0] > 0).map(|triple| [&[0], &triple[..]].concat());
+    let expected = Expected::of(&cohort, sets, &Goal::top(&[Score::Gini], 100_000));
+    let plan = Plan::new(Space::between(4, variants(&cohort, 0..1), variants(&cohort, 1..82)), &[Score::Gini]);
+    assert_eq!(plan.pieces(&plan.units()).count(), 2);
+    let found = Shortlist::new(expected.goal.clone());
+    for mut left in (0..3).map(|shard| plan.shard(shard, 3)) {
+        while !left.is_empty() {
+            left = plan.run(&cohort, left, &found, Limits { memory: Some(0), until: Some(Instant::now()) }, &Silent);
+        }
+    }
+    expected.assert_is(&found);
 }
 
 #[test]

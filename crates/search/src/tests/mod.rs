@@ -3,7 +3,7 @@
 mod cohorts;
 mod exhaustive;
 mod heuristics;
-mod oracle;
+pub mod oracle;
 mod response;
 mod screens;
 

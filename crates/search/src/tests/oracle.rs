@@ -3,9 +3,12 @@
 use std::collections::{BTreeSet, HashSet};
 
 use genotypes::{Cohort, VariantIndex};
-use stats::{Table, Tabulated, cell_count};
+use stats::{
+    Table, Tabulated, cell_count,
+    screen::{Lanes, Tables},
+};
 
-use crate::{Combination, Goal, Shortlist, UNCALLED, cells, count};
+use crate::{Combination, Goal, Shortlist, UNCALLED, cells, count, kernel::Samples};
 
 /// Every ascending choice of `order` of the variants.
 pub fn subsets(variants: u32, order: usize) -> Vec<Vec<u32>> {
@@ -77,4 +80,26 @@ fn table(cohort: &Cohort, calls: &[Vec<u8>], set: &[u32]) -> Table {
     assert_eq!(cells(cohort, combination(set).members()), of_samples);
     assert_eq!(count(cohort, &combination(set)), table);
     table
+}
+
+/// Holds one lane of the kernel's tables, whose axes are these members, against their samples.
+pub fn check_lane<L: Lanes, const N: usize>(
+    samples: &Samples,
+    axes: &[VariantIndex],
+    tables: &Tables<L, N>,
+    lane: usize,
+) {
+    let mut counts = [[0.0; 2]; N];
+    let mut levels = [0.0; N];
+    let mut squares = 0.0;
+    for (sample, cell) in cells(samples.cohort, axes).into_iter().enumerate().filter(|(_, cell)| *cell != UNCALLED) {
+        counts[usize::from(cell)][usize::from(sample >= samples.cohort.sizes()[0])] += 1.0;
+        levels[usize::from(cell)] += samples.levels[sample] as f32;
+        squares += samples.squares.get(sample).map_or(0.0, |&square| f64::from(square));
+    }
+    let own = |vector: L| vector.lanes()[lane];
+    assert_eq!(tables.cells.map(|cell| cell.map(own)), counts);
+    assert_eq!(tables.totals.map(own), [0, 1].map(|class| counts.iter().map(|cell| cell[class]).sum()));
+    assert_eq!(tables.levels.map(own), levels);
+    assert!(f64::from(own(tables.squares)) <= squares);
 }

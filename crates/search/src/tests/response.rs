@@ -46,7 +46,7 @@ fn sums_are_those_of_the_values() {
 
 #[test]
 fn a_quantitative_search_keeps_the_rows_of_scoring_everything() {
-    let shapes = [(2, 90, 400), (2, 30, 5000), (3, 20, 700), (4, 11, 600), (5, 9, 4000), (2, 12, 30)];
+    let shapes = [(2, 90, 400), (2, 30, 5000), (3, 20, 700), (4, 11, 600), (5, 9, 4000), (2, 12, 30), (2, 5, 70_000)];
     for (seed, (order, variants, samples)) in (20..).zip(shapes) {
         for (noise, missing) in NOISES.into_iter().zip([0.0, 0.1, 0.02, 0.0]) {
             let cohort = quantitative(seed, variants, samples, missing);
@@ -79,6 +79,17 @@ fn residuals_are_searched_beside_the_classes_and_merge_without_the_response() {
         merged.merge((0..3).flat_map(shard).collect());
         expected.assert_is(&merged);
     }
+}
+
+#[test]
+fn levels_are_the_values_in_steps_with_errors_of_mean_zero() {
+    // Rounding to the nearest would move every value but the last the same way.
+    let values = [vec![0.3; 9999], vec![-0.3 * 9999.0]].concat();
+    let deviation = 0.3 * 9999f64.sqrt();
+    let (levels, squares) = Response::new(&values).levels(1.0 / deviation);
+    assert!(levels[..9999].iter().all(|level| [0, 1].contains(level)) && (squares[0] - 0.09).abs() < 1e-4);
+    // Four standard errors.
+    assert!((levels[..9999].iter().sum::<i32>() - 3000).abs() < 184);
 }
 
 #[test]

@@ -4,16 +4,13 @@ use fearless_simd::prelude::*;
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
 use stats::{
-    Score, Table, Tuning,
+    CellSums, Score, Sums, Table, Tuning,
     screen::{Screens, Tables},
     with_cells,
 };
 
 use super::LEVELS;
-use crate::kernel::{
-    lanes::{Floats, vectorized},
-    on_kernel_level,
-};
+use crate::kernel::{lanes::Floats, on_kernel_level};
 
 /// From a handful of samples to millions, with rare genotypes, linkage, unequal classes, and no to total separation.
 fn random_table(rng: &mut ChaCha8Rng, order: usize) -> Table {
@@ -45,7 +42,8 @@ fn passes<S: Simd, const N: usize>(
 ) -> bool {
     screens.raise(0, cutoff);
     let mut reaches = false;
-    let live = vectorized!(tables.squares.0.token(), screens.sift(tables, 1, &mut [0]));
+    let mut live = 0;
+    screens.sift(std::slice::from_ref(tables), 1, |_, _, lanes| live = lanes);
     screens.bound(0, tables, live, |_, bound| reaches = bound >= cutoff);
     reaches
 }
@@ -94,5 +92,53 @@ fn check<S: Simd>(simd: S) {
 fn a_screen_passes_a_table_at_its_own_key_and_stops_most_far_below_the_cutoff() {
     for &level in LEVELS.iter() {
         on_kernel_level!(level, simd => check(simd));
+    }
+}
+
+/// A response in steps, with main effects and an interaction, on the sizes of a random table.
+fn random_sums(rng: &mut ChaCha8Rng, order: usize) -> Sums {
+    let table = random_table(rng, order);
+    let deviation = 25.0;
+    let main = deviation * *[0.0, 0.1, 2.0].choose(rng).unwrap();
+    let cell = |(cell, counts): (usize, &[u32; 2])| {
+        let n = counts[0] + counts[1];
+        let size = f64::from(n);
+        let sum = size * main * ((cell % 3) as f64 - 0.5) + size.sqrt() * deviation * rng.random_range(-4.0..4.0);
+        CellSums { n, sum, squares: sum * sum / size.max(1.0) + (size - 1.0).max(0.0) * deviation * deviation }
+    };
+    Sums::new(table.cells().iter().enumerate().map(cell).collect())
+}
+
+fn check_response<S: Simd, const N: usize>(simd: S, order: usize, tables: usize) {
+    let mut rng = ChaCha8Rng::seed_from_u64(2);
+    let lanes = |value: f64| Floats::all(simd, value as f32);
+    for &score in Score::QUANTITATIVE {
+        let mut stopped = 0;
+        for _ in 0..tables {
+            let sums = random_sums(&mut rng, order);
+            let Some(key) = score.key(&sums, &Tuning::default()) else { continue };
+            // Rounding is as unlucky as the margin allows: it takes 3.7 steps from the response along itself.
+            let between: f64 = sums.cells().iter().map(|cell| cell.sum * cell.mean().unwrap_or(0.0)).sum();
+            let shrunk = (1.0 - 3.7 / between.sqrt()).max(0.0);
+            let tables = Tables {
+                cells: std::array::from_fn(|cell| [sums.cells()[cell].n.into(), 0.0].map(lanes)),
+                totals: [sums.samples().into(), 0.0].map(lanes),
+                levels: std::array::from_fn(|cell| lanes(sums.cells()[cell].sum * shrunk)),
+                squares: lanes(sums.cells().iter().map(|cell| cell.squares).sum()),
+            };
+            let mut screens = Screens::new(&[score], Tuning::default(), [sums.samples() as usize, 0], lanes(0.0));
+            assert!(passes::<S, N>(&mut screens, &tables, key), "{score} stops {key} under {simd:?}: {sums:?}");
+            stopped += usize::from(!passes::<S, N>(&mut screens, &tables, 1.5 * key + 2.0));
+        }
+        assert!(stopped > tables / 10, "{score} stops only {stopped} of {tables} at order {order}");
+    }
+}
+
+#[test]
+fn so_does_a_screen_of_levels() {
+    for &level in LEVELS.iter() {
+        for (order, tables) in [(2, 2000), (3, 400), (4, 60)] {
+            on_kernel_level!(level, simd => with_cells!(order, N => check_response::<_, N>(simd, order, tables)));
+        }
     }
 }

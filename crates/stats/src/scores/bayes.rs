@@ -46,7 +46,7 @@ impl Formula for Bayes {
 
     #[inline(always)]
     fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
-        let score = bayes(&sieve.tables.cells, sieve.tuning.ld_guard);
+        let score = bayes(&sieve.tables.cells, sieve.tuning().ld_guard);
         // Residuals are differences of counts, so their rounding grows with the samples. The rest covers the sums.
         Bound::on_key(score + sieve.tables.samples() * 2e-6 + score.abs() * 1e-3 + 0.01)
     }

@@ -26,7 +26,7 @@ impl Formula for Bdeu {
 
     #[inline(always)]
     fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
-        let size = sieve.tuning.bdeu_sample_size;
+        let size = sieve.tuning().bdeu_sample_size;
         // Terms as large as n ln n cancel, and each cell takes six values of a series that is good to 3e-5.
         let margin = (sieve.tables.samples() + size) * 3e-5 + 5e-4 * N as f64;
         Bound::on_key(bdeu(&sieve.tables.cells, size)[1] + margin)

@@ -14,7 +14,7 @@ impl Formula for G {
 
     const NAME: &str = "g";
     const COLUMNS: &[&str] = &["assoc_g", "assoc_df", "assoc_neglog10p"];
-    const SCREEN_COST: [f64; 4] = [0.02; 4];
+    const SCREEN_COST: [f64; 4] = [0.1; 4];
 
     fn key(table: &Table, _: &Tuning) -> Option<f64> {
         test_key(association(table))
@@ -34,9 +34,10 @@ impl Formula for G {
     }
 
     #[inline(always)]
-    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
-        sieve.keep_association(sieve.critical_on_one_df())?;
-        let df = association_df(&sieve.classes().sizes);
-        sieve.keep_association(sieve.critical(df))
+    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) {
+        let classes = sieve.classes();
+        let g = classes.statistic;
+        let df = association_df(&classes.sizes);
+        sieve.keep(g, sieve.critical(df, N - 1));
     }
 }

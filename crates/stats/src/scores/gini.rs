@@ -14,7 +14,7 @@ impl Formula for Gini {
 
     const NAME: &str = "gini";
     const COLUMNS: &[&str] = &["gini", "chi2"];
-    const SCREEN_COST: [f64; 4] = [0.02; 4];
+    const SCREEN_COST: [f64; 4] = [0.05; 4];
 
     fn key(table: &Table, _: &Tuning) -> Option<f64> {
         let totals = table.totals();
@@ -30,5 +30,10 @@ impl Formula for Gini {
     #[inline(always)]
     fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
         Bound::on_key(sieve.pearson())
+    }
+
+    #[inline(always)]
+    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) {
+        sieve.keep(sieve.pearson(), sieve.cutoff());
     }
 }

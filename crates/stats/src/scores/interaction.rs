@@ -4,6 +4,7 @@ use super::{Formula, Tuning, test_key, test_values};
 use crate::{
     Table, interaction,
     screen::{Bound, Lanes, Sieve, boxes::least_interaction_df, deviance},
+    table::order_of,
 };
 
 pub(super) struct Interaction;
@@ -13,7 +14,7 @@ impl Formula for Interaction {
 
     const NAME: &str = "interaction";
     const COLUMNS: &[&str] = &["interaction_g", "interaction_df", "interaction_neglog10p"];
-    const SCREEN_COST: [f64; 4] = [0.12, 0.3, 0.96, 1.92];
+    const SCREEN_COST: [f64; 4] = [0.14, 0.18, 0.3, 0.6];
     const TESTS_INTERACTION: bool = true;
 
     fn key(table: &Table, _: &Tuning) -> Option<f64> {
@@ -31,13 +32,17 @@ impl Formula for Interaction {
     #[inline(always)]
     fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
         let df = least_interaction_df(&sieve.tables.sizes());
-        Bound { value: deviance::of_interaction(sieve.tables, sieve.critical(df), sieve.live), df: Some(df) }
+        Bound {
+            value: deviance::of_interaction(sieve.tables, sieve.critical(df, Self::most_df(order_of(N))), sieve.live),
+            df: Some(df),
+        }
     }
 
     #[inline(always)]
-    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
-        sieve.keep_association(sieve.critical_on_one_df())?;
+    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) {
         let df = least_interaction_df(&sieve.classes().sizes);
-        sieve.keep_interaction(sieve.critical(df))
+        let limit = sieve.critical(df, Self::most_df(order_of(N)));
+        let g = sieve.unexplained_g();
+        sieve.keep(g, limit);
     }
 }

@@ -19,7 +19,7 @@ impl Formula for K2 {
 
     const NAME: &str = "k2";
     const COLUMNS: &[&str] = &["k2", "k2_gain"];
-    const SCREEN_COST: [f64; 4] = [0.09; 4];
+    const SCREEN_COST: [f64; 4] = [0.08; 4];
 
     fn key(table: &Table, _: &Tuning) -> Option<f64> {
         Some(k2(table)[1])
@@ -35,11 +35,11 @@ impl Formula for K2 {
     }
 
     #[inline(always)]
-    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
+    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) {
         let pooled = pooled_penalty(sieve.tables);
         let classes = sieve.classes();
         let gain = classes.statistic * 0.5 + pooled - rough_penalty(&classes.sizes);
-        sieve.keep(gain, sieve.cutoff())
+        sieve.keep(gain, sieve.cutoff());
     }
 }
 

@@ -4,6 +4,7 @@ use super::{Formula, Tuning};
 use crate::{
     FTest, Sums, cell_count,
     screen::{Bound, Lanes, Sieve, boxes, levels},
+    table::order_of,
 };
 
 /// The terms that a score tests.
@@ -65,7 +66,7 @@ impl<T: LeastSquares> Formula for T {
 
     const NAME: &str = T::NAME;
     const COLUMNS: &[&str] = &T::COLUMNS;
-    const SCREEN_COST: [f64; 4] = [0.1; 4];
+    const SCREEN_COST: [f64; 4] = [0.15, 0.15, 0.3, 0.6];
     const TESTS_INTERACTION: bool = !matches!(T::TERMS, Terms::Association);
 
     fn key(sums: &Sums, _: &Tuning) -> Option<f64> {
@@ -94,12 +95,18 @@ impl<T: LeastSquares> Formula for T {
             Terms::Product => levels::interaction(fit, true),
         };
         let df = T::TERMS.least_df(&fit.sizes);
-        Bound { value: sieve.likelihood_ratio(squares), df: Some(df) }
+        let between = fit.statistic;
+        let [above, below] = levels::likelihood_ratio(sieve.tables, squares, between);
+        Bound { value: above / below, df: Some(df) }
     }
 
     #[inline(always)]
-    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
-        let df = T::TERMS.least_df(&sieve.levels().sizes);
-        sieve.keep_response(sieve.critical(df), Self::TESTS_INTERACTION)
+    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) {
+        let fit = sieve.levels();
+        let between = fit.statistic;
+        let df = T::TERMS.least_df(&fit.sizes);
+        let hypothesis = if Self::TESTS_INTERACTION { sieve.unexplained_squares() } else { between };
+        let [above, below] = levels::likelihood_ratio(sieve.tables, hypothesis, between);
+        sieve.keep(above, below * sieve.critical(df, Self::most_df(order_of(N))));
     }
 }

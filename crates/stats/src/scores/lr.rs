@@ -14,7 +14,7 @@ impl Formula for Lr {
 
     const NAME: &str = "lr";
     const COLUMNS: &[&str] = &["lr"];
-    const SCREEN_COST: [f64; 4] = [0.02; 4];
+    const SCREEN_COST: [f64; 4] = [0.07; 4];
 
     fn key(table: &Table, _: &Tuning) -> Option<f64> {
         let ln_shares = table.totals().map(|class| libm::log(f64::from(class.max(1)) / f64::from(table.samples())));
@@ -33,7 +33,7 @@ impl Formula for Lr {
     }
 
     #[inline(always)]
-    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
-        sieve.keep_association(sieve.cutoff())
+    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) {
+        sieve.keep(sieve.g(), sieve.cutoff());
     }
 }

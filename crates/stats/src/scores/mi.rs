@@ -14,7 +14,7 @@ impl Formula for Mi {
 
     const NAME: &str = "mi";
     const COLUMNS: &[&str] = &["mi"];
-    const SCREEN_COST: [f64; 4] = [0.02; 4];
+    const SCREEN_COST: [f64; 4] = [0.07; 4];
 
     fn key(table: &Table, _: &Tuning) -> Option<f64> {
         Some(g(table.cells(), table.totals()) / (2.0 * f64::from(table.samples())))
@@ -30,7 +30,7 @@ impl Formula for Mi {
     }
 
     #[inline(always)]
-    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
-        sieve.keep_association(sieve.cutoff() * sieve.tables.samples() * 2.0)
+    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) {
+        sieve.keep(sieve.g(), sieve.cutoff() * sieve.tables.samples() * 2.0);
     }
 }

@@ -56,9 +56,9 @@ pub(crate) trait Formula {
 
     /// Drops most lanes whose key cannot reach the cut-off, where there is a cheaper way than by the close bound.
     #[inline(always)]
-    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
+    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) {
         let bound = bound_apart::<Self, L, N>(sieve);
-        sieve.keep_bounded(bound)
+        sieve.keep_bounded(bound);
     }
 }
 
@@ -192,12 +192,20 @@ impl Score {
         with_formula!(self, F => F::most_df(order))
     }
 
-    #[inline(always)]
-    pub(crate) fn sift<L: Lanes, const N: usize>(self, sieve: &mut Sieve<L, N>) -> Option<()> {
-        with_formula!(self, F => F::sift(sieve))
+    /// Sifts each vector of a batch, and returns the lanes that pass in any.
+    pub(crate) fn sift<L: Lanes, const N: usize>(self, batch: &mut Sieve<L, N>, passed: &mut [u32]) -> u32 {
+        with_formula!(self, F => apart!(batch.tables.squares, {
+            let mut any = 0;
+            for (at, passed) in passed.iter_mut().enumerate() {
+                let mut sieve = batch.of_vector(at);
+                F::sift(&mut sieve);
+                *passed = sieve.live;
+                any |= sieve.live;
+            }
+            any
+        }))
     }
 
-    #[inline(always)]
     pub(crate) fn bound<L: Lanes, const N: usize>(self, sieve: &mut Sieve<L, N>) -> Bound<L> {
         with_formula!(self, F => bound_apart::<F, L, N>(sieve))
     }

@@ -13,7 +13,7 @@ impl Formula for Product {
 
     const NAME: &str = "product";
     const COLUMNS: &[&str] = &["product_g", "product_df", "product_neglog10p"];
-    const SCREEN_COST: [f64; 4] = [0.12, 0.3, 0.96, 1.92];
+    const SCREEN_COST: [f64; 4] = [0.08, 0.2, 0.6, 1.5];
     const TESTS_INTERACTION: bool = true;
 
     fn key(table: &Table, _: &Tuning) -> Option<f64> {
@@ -35,7 +35,8 @@ impl Formula for Product {
     }
 
     #[inline(always)]
-    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
-        sieve.keep_interaction(sieve.critical_on_one_df())
+    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) {
+        let g = sieve.unexplained_g();
+        sieve.keep(g, sieve.critical_on_one_df());
     }
 }

@@ -43,8 +43,9 @@ impl Chords {
         }
     }
 
+    /// Σ n t²
     #[inline(always)]
-    pub fn pearson<L: Lanes, const N: usize>(&self, tables: &Tables<L, N>) -> L {
+    pub fn squares<L: Lanes, const N: usize>(&self, tables: &Tables<L, N>) -> L {
         // Three sums, so that no addition waits for the one before.
         let mut squares = [tables.squares.splat(0.0); 3];
         for cells in tables.cells.as_chunks::<3>().0 {
@@ -53,12 +54,29 @@ impl Chords {
                 *sum = excess.mul_add(t, *sum);
             }
         }
-        self.pearson_of(tables, squares)
+        squares[0] + squares[1] + squares[2]
     }
 
-    /// Starts a fit to the excesses, with a bound on G as its statistic, and returns a bound on X².
+    /// Starts a fit to the excesses, with a bound on G as its statistic.
     #[inline(always)]
-    pub fn start<L: Lanes, const N: usize>(&self, tables: &Tables<L, N>, fit: &mut Fit<L, N>) -> L {
+    pub fn start<L: Lanes, const N: usize>(&self, tables: &Tables<L, N>, fit: &mut Fit<L, N>) {
+        [fit.statistic, fit.squares] = self.g_and_squares(
+            tables,
+            #[inline(always)]
+            |cell, size, excess| {
+                fit.sizes[cell] = size;
+                fit.left[cell] = excess;
+            },
+        );
+    }
+
+    /// An upper bound on G, and Σ n t². `visit` is given each cell with its size and its excess.
+    #[inline(always)]
+    pub fn g_and_squares<L: Lanes, const N: usize>(
+        &self,
+        tables: &Tables<L, N>,
+        mut visit: impl FnMut(usize, L, L),
+    ) -> [L; 2] {
         let zero = tables.squares.splat(0.0);
         let centre = zero.splat(self.centre);
         let tangent = zero.splat(self.tangent);
@@ -71,16 +89,14 @@ impl Chords {
             for at in 0..3 {
                 let cell = 3 * three + at;
                 let [size, excess, t] = self.excess(&tables.cells[cell]);
-                fit.sizes[cell] = size;
-                fit.left[cell] = excess;
+                visit(cell, size, excess);
                 let square = excess * t;
                 squares[at] = squares[at] + square;
                 g[at] = square.mul_add(t.mul_add(t.mul_add(curve, tangent).min(chord), centre), g[at]);
             }
         }
         // The margin covers the rough t, once in the square and twice in the parabola.
-        fit.restart((g[0] + g[1] + g[2]) * (1.0 + 2.0 * L::ROUGHNESS) + NEAR_ZERO);
-        self.pearson_of(tables, squares)
+        [(g[0] + g[1] + g[2]) * (1.0 + 2.0 * L::ROUGHNESS) + NEAR_ZERO, squares[0] + squares[1] + squares[2]]
     }
 
     /// A cell's size n, its excess n t of the rarer class, and t.
@@ -92,13 +108,13 @@ impl Chords {
         [size, excess, excess * size.rough_recip()]
     }
 
-    /// From Σ n t². Missing calls move a table's own share away from the cohort's.
+    /// An upper bound on X², from Σ n t². Missing calls move a table's own share away from the cohort's.
     #[inline(always)]
-    fn pearson_of<L: Lanes, const N: usize>(&self, tables: &Tables<L, N>, squares: [L; 3]) -> L {
+    pub fn pearson<L: Lanes, const N: usize>(&self, tables: &Tables<L, N>, squares: L) -> L {
         let [m, shift, _] = self.excess(&tables.totals);
         // The margin covers the rough reciprocals: first those in the squares, then the one here.
         let margin = 1.0 + L::ROUGHNESS;
-        let squares = (squares[0] + squares[1] + squares[2]) * margin;
+        let squares = squares * margin;
         (squares * m - shift * shift) * m * (tables.totals[0] * tables.totals[1]).rough_recip() * margin + NEAR_ZERO
     }
 }

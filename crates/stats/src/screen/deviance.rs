@@ -7,7 +7,7 @@ use super::{
     fit::{SWEEPS, TINY},
     product::beyond_product,
 };
-use crate::table::{lines, order_of};
+use crate::table::{for_each_line, order_of};
 
 /// Keeps the odds of a line that lacks a class finite.
 const SMOOTHING: f32 = 0.02;
@@ -72,7 +72,7 @@ fn fit_lower_order<L: Lanes, const N: usize>(tables: &Tables<L, N>, limit: L, li
 #[inline(always)]
 fn fit_margin<L: Lanes, const N: usize>(cells: &[[L; 2]; N], member: usize, odds: &mut [L; N]) {
     let smoothing = odds[0].splat(SMOOTHING);
-    for &line in lines::<N>(member) {
+    for_each_line!(N, member, line => {
         let mut seen = [smoothing; 2];
         let mut fitted = [smoothing; 2];
         for cell in line {
@@ -85,7 +85,7 @@ fn fit_margin<L: Lanes, const N: usize>(cells: &[[L; 2]; N], member: usize, odds
         for cell in line {
             odds[cell] = odds[cell] * factor;
         }
-    }
+    });
 }
 
 /// G against these odds, with a margin for rounding alone.

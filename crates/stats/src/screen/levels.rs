@@ -14,30 +14,20 @@ use super::{
 /// The t at which that chance, for H and for W together, is below 1e-12.
 const ROUNDING: f64 = 3.8;
 
-/// Starts a fit to the levels, with a bound on their squares between cells as its statistic. Returns a lower bound on W/m.
+/// Starts a fit to the levels, with a bound on their squares between cells as its statistic.
 #[inline(always)]
-pub(super) fn start<L: Lanes, const N: usize>(tables: &Tables<L, N>, fit: &mut Fit<L, N>) -> L {
-    for (size, &[u, a]) in fit.sizes.iter_mut().zip(&tables.cells) {
-        *size = u + a + TINY;
+pub(super) fn start<L: Lanes, const N: usize>(tables: &Tables<L, N>, fit: &mut Fit<L, N>) {
+    for cell in 0..N {
+        fit.sizes[cell] = tables.cells[cell][0] + tables.cells[cell][1] + TINY;
+        fit.left[cell] = tables.levels[cell];
     }
-    fit.left = tables.levels;
-    let between = squares(&fit.sizes, &tables.levels);
-    fit.restart(between);
-    // The margin covers the rough reciprocal.
-    (tables.squares - before_rounding(between)).at_least(0.0) * tables.samples().rough_recip() * (1.0 - L::ROUGHNESS)
+    fit.statistic = squares(&fit.sizes, &tables.levels);
 }
 
-/// A bound on m H/W, from one on the levels' H.
+/// Upper bounds on m H and a lower one on W, from bounds on the levels' H and on their squares between cells.
 #[inline(always)]
-pub(super) fn likelihood_ratio<L: Lanes>(squares: L, least_variance: L) -> L {
-    before_rounding(squares) / least_variance
-}
-
-/// Its inverse: the least H of the levels at which m H/W may reach the limit.
-#[inline(always)]
-pub(super) fn least_squares<L: Lanes>(limit: L, least_variance: L) -> L {
-    let root = ((limit * least_variance).sqrt() - ROUNDING).at_least(0.0);
-    root * root
+pub(crate) fn likelihood_ratio<L: Lanes, const N: usize>(tables: &Tables<L, N>, hypothesis: L, between: L) -> [L; 2] {
+    [before_rounding(hypothesis) * tables.samples(), (tables.squares - before_rounding(between)).at_least(0.0)]
 }
 
 /// A close bound on the levels' H for the interaction, or for the product term alone.

@@ -12,13 +12,14 @@ pub(crate) mod levels;
 pub(crate) mod product;
 mod sieve;
 
-use crate::{NegLog10P, Real, Score, Tuning};
-use chords::Chords;
+use crate::{NegLog10P, Real, Score, Tuning, table::order_of};
 use sieve::Shared;
 pub(crate) use sieve::Sieve;
 
 /// Covers the rounding of a statistic so near 0 that a relative margin does not.
 const NEAR_ZERO: f64 = 1e-3;
+/// The cells of a batch of vectors, which stay in the first-level cache.
+const BATCH_CELLS: usize = 108;
 /// The rise in −log10 p that is worth inverting the χ² tail for every df.
 const REAL_RISE: f64 = 0.02;
 
@@ -120,8 +121,6 @@ impl<L> Bound<L> {
 /// The screens of several scores, which share what they can.
 pub struct Screens<L, const N: usize> {
     screens: Vec<Screen>,
-    tuning: Tuning,
-    chords: Chords,
     shared: Shared<L, N>,
 }
 
@@ -130,25 +129,23 @@ struct Screen {
     /// The most degrees of freedom of a score that ranks by p, and otherwise 0.
     most_df: usize,
     cutoff: f64,
-    /// For each df, the χ² that has the cut-off's p-value.
+    /// For each df, the χ² that has the cut-off's p-value; or first the cut-off itself, where that is no p-value.
     critical: [f32; 256],
 }
 
 impl<L: Lanes, const N: usize> Screens<L, N> {
+    /// The most vectors to sift at a time.
+    pub const BATCH: usize = if N < BATCH_CELLS { BATCH_CELLS / N } else { 1 };
+
     /// For tables from a cohort with this many controls and cases. All pass until cut-offs are raised.
     pub fn new(scores: &[Score], tuning: Tuning, sizes: [usize; 2], zero: L) -> Self {
         let screen = |&score: &Score| Screen {
             score,
-            most_df: score.most_df(crate::table::order_of(N)),
+            most_df: score.most_df(order_of(N)),
             cutoff: f64::NEG_INFINITY,
-            critical: [0.0; 256],
+            critical: [f32::NEG_INFINITY; 256],
         };
-        Self {
-            screens: scores.iter().map(screen).collect(),
-            tuning,
-            chords: Chords::new(sizes),
-            shared: Shared::new(zero),
-        }
+        Self { screens: scores.iter().map(screen).collect(), shared: Shared::new(tuning, sizes, Self::BATCH, zero) }
     }
 
     /// Tells the `at`th screen that keys below `cutoff` are no longer wanted.
@@ -159,30 +156,29 @@ impl<L: Lanes, const N: usize> Screens<L, N> {
         }
     }
 
-    /// Sets `passed` to the lanes of `live` that each screen leaves in doubt, and returns those that any does.
+    /// `first_live` has a bit for each lane in use of the first vector. `doubt` is told the lanes that each screen cannot stop: the
+    /// screen, the vector, and a bit for each.
     #[inline(always)]
-    pub fn sift(&mut self, tables: &Tables<L, N>, live: u32, passed: &mut [u32]) -> u32 {
+    pub fn sift(&mut self, batch: &[Tables<L, N>], first_live: u32, mut doubt: impl FnMut(usize, usize, u32)) {
         self.shared.forget();
-        let mut any = 0;
-        for (screen, passed) in self.screens.iter().zip(passed) {
-            let mut sieve = Sieve::new(tables, live, screen, &self.tuning, &self.chords, &mut self.shared);
-            screen.score.sift(&mut sieve);
-            *passed = sieve.live;
-            any |= sieve.live;
+        let mut passed = [0; BATCH_CELLS / 9];
+        let passed = &mut passed[..batch.len()];
+        for (at, screen) in self.screens.iter().enumerate() {
+            if screen.score.sift(&mut Sieve::new(batch, first_live, screen, &mut self.shared), passed) != 0 {
+                (0..batch.len())
+                    .filter(|&vector| passed[vector] != 0)
+                    .for_each(|vector| doubt(at, vector, passed[vector]));
+            }
         }
-        any
     }
 
     /// Calls `suspect` with each lane of `live` that may reach the `at`th cut-off, and an upper bound on its key.
     pub fn bound(&mut self, at: usize, tables: &Tables<L, N>, live: u32, mut suspect: impl FnMut(usize, f64)) {
         self.shared.forget();
         let screen = &self.screens[at];
-        let mut sieve = Sieve::new(tables, live, screen, &self.tuning, &self.chords, &mut self.shared);
-        let bound = apart!(tables.squares, {
-            let bound = screen.score.bound(&mut sieve);
-            sieve.keep_bounded(bound);
-            bound
-        });
+        let mut sieve = Sieve::new(std::slice::from_ref(tables), live, screen, &mut self.shared);
+        let bound = screen.score.bound(&mut sieve);
+        apart!(tables.squares, sieve.keep_bounded(bound));
         for (lane, &value) in bound.value.lanes().iter().enumerate().filter(|(lane, _)| sieve.live >> lane & 1 == 1) {
             let value = if value.is_nan() { f64::INFINITY } else { f64::from(value) };
             let p_value = |df: L| NegLog10P::of_chi_square(value, (df.lanes()[lane] as u32).max(1)).0;
@@ -199,7 +195,7 @@ impl Screen {
                 self.critical[df] = NegLog10P(cutoff).chi_square(df as u32) as f32;
             }
             // A lower bound of no df may still hide one.
-            self.critical[0] = self.critical[1];
+            self.critical[0] = if self.most_df > 0 { self.critical[1] } else { cutoff as f32 };
         }
     }
 }

@@ -7,7 +7,7 @@
 use super::{Lanes, boxes, fit::take_lower_order};
 use crate::{
     interaction::product_of_copies,
-    table::{lines, order_of},
+    table::{for_each_line, order_of},
 };
 
 /// Such a contrast, close to what least squares with these weights would leave of the residuals. It may be NaN.
@@ -40,9 +40,9 @@ pub(super) fn beyond_product<L: Lanes, const N: usize>(sizes: &[L; N], weights: 
         *cell = product.negative_mul_add(slope, *cell);
     }
     for member in 0..order_of(N) {
-        for &[none, one, two] in lines::<N>(member) {
+        for_each_line!(N, member, [none, one, two] => {
             contrast[none] = zero - contrast[one] - contrast[two];
-        }
+        });
     }
     contrast
 }

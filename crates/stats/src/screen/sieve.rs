@@ -3,34 +3,69 @@
 use super::{Bound, Lanes, Screen, Tables, apart, chords::Chords, fit::Fit, levels};
 use crate::Tuning;
 
-/// What the first score to need it works out for all.
+/// What the scores have in common. The first to need a part works it out for a whole batch, in a loop without branches.
 pub(super) struct Shared<L, const N: usize> {
-    has_classes: bool,
-    /// Of the rarer class's excess over the cohort's share. Its statistic is G.
-    classes: Fit<L, N>,
-    pearson: L,
-    has_levels: bool,
-    /// Its statistic is the sum of squares between cells.
-    levels: Fit<L, N>,
-    least_variance: L,
+    tuning: Tuning,
+    chords: Chords,
+    /// Of the rarer class's excess over the cohort's share. The statistic is G.
+    classes: Fits<L, N>,
+    /// Of the levels. The statistic is the sum of squares between cells.
+    levels: Fits<L, N>,
+}
+
+/// One for each vector of a batch.
+struct Fits<L, const N: usize> {
+    fits: Vec<Fit<L, N>>,
+    is_started: bool,
+    is_fitted: bool,
 }
 
 impl<L: Lanes, const N: usize> Shared<L, N> {
-    pub fn new(zero: L) -> Self {
-        Self {
-            has_classes: false,
-            classes: Fit::new(zero),
-            pearson: zero,
-            has_levels: false,
-            levels: Fit::new(zero),
-            least_variance: zero,
+    /// For batches of up to so many vectors.
+    pub fn new(tuning: Tuning, sizes: [usize; 2], batch: usize, zero: L) -> Self {
+        let fits = || Fits { fits: vec![Fit::new(zero); batch], is_started: false, is_fitted: false };
+        Self { tuning, chords: Chords::new(sizes), classes: fits(), levels: fits() }
+    }
+
+    /// For when the tables are new.
+    pub fn forget(&mut self) {
+        for fits in [&mut self.classes, &mut self.levels] {
+            fits.is_started = false;
+            fits.is_fitted = false;
         }
     }
 
-    #[inline(always)]
-    pub fn forget(&mut self) {
-        self.has_classes = false;
-        self.has_levels = false;
+    #[inline(never)]
+    fn start_classes(&mut self, batch: &[Tables<L, N>]) {
+        let chords = self.chords;
+        self.classes.is_started = true;
+        apart!(batch[0].squares, {
+            for (fit, tables) in self.classes.fits.iter_mut().zip(batch) {
+                chords.start(tables, fit);
+            }
+        })
+    }
+
+    #[inline(never)]
+    fn start_levels(&mut self, batch: &[Tables<L, N>]) {
+        self.levels.is_started = true;
+        apart!(batch[0].squares, {
+            for (fit, tables) in self.levels.fits.iter_mut().zip(batch) {
+                levels::start(tables, fit);
+            }
+        })
+    }
+}
+
+impl<L: Lanes, const N: usize> Fits<L, N> {
+    #[inline(never)]
+    fn fit(&mut self, vectors: usize, worth: f32) {
+        self.is_fitted = true;
+        apart!(self.fits[0].statistic, {
+            for fit in &mut self.fits[..vectors] {
+                fit.take_first_sweep(worth);
+            }
+        })
     }
 }
 
@@ -38,34 +73,39 @@ pub(crate) struct Sieve<'a, L, const N: usize> {
     pub tables: &'a Tables<L, N>,
     /// A bit for each lane that is still in doubt.
     pub live: u32,
-    pub tuning: &'a Tuning,
+    batch: &'a [Tables<L, N>],
+    at: usize,
     screen: &'a Screen,
-    chords: &'a Chords,
     shared: &'a mut Shared<L, N>,
 }
 
 impl<'a, L: Lanes, const N: usize> Sieve<'a, L, N> {
+    /// Of the first vector of a batch.
+    pub(super) fn new(batch: &'a [Tables<L, N>], live: u32, screen: &'a Screen, shared: &'a mut Shared<L, N>) -> Self {
+        Self { tables: &batch[0], live, batch, at: 0, screen, shared }
+    }
+
+    /// Of any vector of the same batch.
     #[inline(always)]
-    pub(super) fn new(
-        tables: &'a Tables<L, N>,
-        live: u32,
-        screen: &'a Screen,
-        tuning: &'a Tuning,
-        chords: &'a Chords,
-        shared: &'a mut Shared<L, N>,
-    ) -> Self {
-        Self { tables, live, tuning, screen, chords, shared }
+    pub fn of_vector(&mut self, at: usize) -> Sieve<'_, L, N> {
+        let live = if at == 0 { self.live } else { !0 };
+        Sieve { tables: &self.batch[at], live, at, batch: self.batch, screen: self.screen, shared: self.shared }
+    }
+
+    #[inline(always)]
+    pub fn tuning(&self) -> Tuning {
+        self.shared.tuning
     }
 
     #[inline(always)]
     pub fn cutoff(&self) -> L {
-        self.tables.squares.constant(self.screen.cutoff)
+        self.tables.squares.splat(self.screen.critical[0])
     }
 
     /// The χ² that has the cut-off's p-value on each lane's df.
     #[inline(always)]
-    pub fn critical(&self, df: L) -> L {
-        df.look_up(&self.screen.critical, self.screen.most_df)
+    pub fn critical(&self, df: L, most_df: usize) -> L {
+        df.look_up(&self.screen.critical, most_df)
     }
 
     /// The least of those.
@@ -74,80 +114,75 @@ impl<'a, L: Lanes, const N: usize> Sieve<'a, L, N> {
         self.tables.squares.splat(self.screen.critical[1])
     }
 
-    /// Keeps the lanes where the bound reaches the limit. `None` once there are none.
+    /// Keeps the lanes where the bound reaches the limit.
     #[inline(always)]
-    pub fn keep(&mut self, bound: L, limit: L) -> Option<()> {
+    pub fn keep(&mut self, bound: L, limit: L) {
         self.live &= bound.reaching(limit);
-        if self.live == 0 { None } else { Some(()) }
     }
 
     /// Keeps the lanes whose key may reach the cut-off.
     #[inline(always)]
-    pub fn keep_bounded(&mut self, bound: Bound<L>) -> Option<()> {
+    pub fn keep_bounded(&mut self, bound: Bound<L>) {
         match bound.df {
-            Some(df) => self.keep(bound.value, self.critical(df)),
+            Some(df) => self.keep(bound.value, self.critical(df, self.screen.most_df)),
             None => self.keep(bound.value, self.cutoff()),
         }
     }
 
     /// An upper bound on Pearson's X².
     #[inline(always)]
-    pub fn pearson(&mut self) -> L {
-        if self.shared.has_classes { self.shared.pearson } else { self.chords.pearson(self.tables) }
+    pub fn pearson(&self) -> L {
+        let Shared { chords, classes, .. } = &*self.shared;
+        let squares = if classes.is_started { classes.fits[self.at].squares } else { chords.squares(self.tables) };
+        chords.pearson(self.tables, squares)
     }
 
-    /// The cells' sizes, and an upper bound on G.
+    /// An upper bound on G.
+    #[inline(always)]
+    pub fn g(&self) -> L {
+        let Shared { chords, classes, .. } = &*self.shared;
+        if classes.is_started {
+            classes.fits[self.at].statistic
+        } else {
+            chords.g_and_squares(self.tables, |_, _, _| {})[0]
+        }
+    }
+
+    /// The cells' sizes, and that bound.
     #[inline(always)]
     pub fn classes(&mut self) -> &Fit<L, N> {
-        let shared = &mut *self.shared;
-        if !std::mem::replace(&mut shared.has_classes, true) {
-            apart!(self.tables.squares, shared.pearson = self.chords.start(self.tables, &mut shared.classes));
+        if !self.shared.classes.is_started {
+            self.shared.start_classes(self.batch);
         }
-        &shared.classes
+        &self.shared.classes.fits[self.at]
     }
 
-    /// Keeps the lanes whose G may reach the limit.
+    /// An upper bound on the interaction's G.
     #[inline(always)]
-    pub fn keep_association(&mut self, limit: L) -> Option<()> {
-        let g = self.classes().statistic;
-        self.keep(g, limit)
-    }
-
-    /// Keeps the lanes whose G may reach the limit, less what lower-order terms explain.
-    #[inline(always)]
-    pub fn keep_interaction(&mut self, limit: L) -> Option<()> {
-        self.keep_association(limit)?;
-        self.live = self.shared.classes.unexplained_reaching(self.chords.worth_of_squares, limit, self.live);
-        Some(())
+    pub fn unexplained_g(&mut self) -> L {
+        if !self.shared.classes.is_fitted {
+            self.classes();
+            self.shared.classes.fit(self.batch.len(), self.shared.chords.worth_of_squares);
+        }
+        self.shared.classes.fits[self.at].unexplained
     }
 
     /// The cells' sizes, and an upper bound on the levels' sum of squares between cells.
     #[inline(always)]
     pub fn levels(&mut self) -> &Fit<L, N> {
-        let shared = &mut *self.shared;
-        if !std::mem::replace(&mut shared.has_levels, true) {
-            apart!(self.tables.squares, shared.least_variance = levels::start(self.tables, &mut shared.levels));
+        if !self.shared.levels.is_started {
+            self.shared.start_levels(self.batch);
         }
-        &shared.levels
+        &self.shared.levels.fits[self.at]
     }
 
-    /// Keeps the lanes whose response's likelihood ratio may reach the limit, with or without what lower-order terms
-    /// explain.
+    /// An upper bound on the sum of squares of the levels' interaction.
     #[inline(always)]
-    pub fn keep_response(&mut self, limit: L, beyond_lower_order: bool) -> Option<()> {
-        let between = self.levels().statistic;
-        let limit = levels::least_squares(limit, self.shared.least_variance);
-        self.keep(between, limit)?;
-        if beyond_lower_order {
-            self.live = self.shared.levels.unexplained_reaching(1.0, limit, self.live);
+    pub fn unexplained_squares(&mut self) -> L {
+        if !self.shared.levels.is_fitted {
+            self.levels();
+            self.shared.levels.fit(self.batch.len(), 1.0);
         }
-        Some(())
-    }
-
-    /// An upper bound on the response's likelihood ratio, from one on a sum of squares of its levels.
-    #[inline(always)]
-    pub fn likelihood_ratio(&mut self, squares: L) -> L {
-        self.levels();
-        levels::likelihood_ratio(squares, self.shared.least_variance)
+        self.shared.levels.fits[self.at].unexplained
     }
 }

@@ -3,12 +3,14 @@
 //! A stratum is one choice of genotypes for the members outside a pair. With T the direct term, the score is the sum
 //! over strata of (m T + mean over pairs of Σ_class n B) / (m + mean over pairs of the stratum's size).
 
+mod rough;
+
 use super::{Formula, Tuning, bound_apart};
 use crate::{
     Real, Table,
     linkage::Moments,
-    screen::{Bound, Lanes, Sieve, Tables, apart},
-    table::{line_cells, lines, on_reals, order_of, stride, totals},
+    screen::{Bound, Lanes, Sieve},
+    table::{for_each_line, for_each_member, line_cells, on_reals, order_of, stride, totals},
 };
 
 /// e^−1, the one-hot kernel between two genotypes that differ.
@@ -26,15 +28,19 @@ const LINKED: f64 = 20.0;
 /// The most pairs of members, and strata of each.
 const PAIRS: usize = 10;
 const STRATA: usize = 27;
-/// Two strata hold the same genotypes in another order if they are of one kind: their digits' weights have one sum.
-const KINDS: [u8; STRATA] = {
-    let mut kinds = [0; STRATA];
-    let mut at = 1;
-    while at < STRATA {
-        kinds[at] = kinds[at / 3] + [0, 1, 4][at % 3];
+/// For each stratum, a bit for each that holds the same genotypes in some order.
+const ALIKE: [u32; STRATA] = {
+    /// The number of ones and of twos among a stratum's genotypes.
+    const fn kind(stratum: usize) -> usize {
+        if stratum == 0 { 0 } else { kind(stratum / 3) + [0, 1, 4][stratum % 3] }
+    }
+    let mut alike = [0; STRATA];
+    let mut at = 0;
+    while at < STRATA * STRATA {
+        alike[at / STRATA] |= ((kind(at / STRATA) == kind(at % STRATA)) as u32) << (at % STRATA);
         at += 1;
     }
-    kinds
+    alike
 };
 
 pub(super) struct HsicCr;
@@ -44,7 +50,7 @@ impl Formula for HsicCr {
 
     const NAME: &str = "hsic-cr";
     const COLUMNS: &[&str] = &["hsic_cr", "hsic_cr_guarded"];
-    const SCREEN_COST: [f64; 4] = [0.12, 0.3, 0.96, 1.92];
+    const SCREEN_COST: [f64; 4] = [0.12, 0.22, 0.4, 0.8];
 
     fn key(table: &Table, tuning: &Tuning) -> Option<f64> {
         Some(on_reals!(table, cells => hsic_cr(cells, tuning.ld_guard)))
@@ -60,16 +66,16 @@ impl Formula for HsicCr {
 
     #[inline(always)]
     fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
-        Bound::on_key(with_margin::<L, N>(hsic_cr(&sieve.tables.cells, sieve.tuning.ld_guard)))
+        Bound::on_key(with_margin::<L, N>(hsic_cr(&sieve.tables.cells, sieve.tuning().ld_guard)))
     }
 
     #[inline(always)]
-    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Option<()> {
-        let bound = match sieve.tuning.ld_guard {
-            true => with_margin::<L, N>(apart!(sieve.tables.squares, guarded_at_most(sieve.tables))),
+    fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) {
+        let bound = match sieve.tuning().ld_guard {
+            true => with_margin::<L, N>(rough::guarded_at_most(sieve.tables)),
             false => bound_apart::<Self, L, N>(sieve).value,
         };
-        sieve.keep(bound, sieve.cutoff())
+        sieve.keep(bound, sieve.cutoff());
     }
 }
 
@@ -108,96 +114,6 @@ fn hsic_cr<R: Real, const N: usize>(cells: &[[R; 2]; N], guarded: bool) -> R {
     score
 }
 
-/// An upper bound on the guarded score that takes half the time: it counts each difference between the classes twice.
-#[inline(always)]
-fn guarded_at_most<L: Lanes, const N: usize>(tables: &Tables<L, N>) -> L {
-    let m = tables.totals[0] + tables.totals[1];
-    let zero = m.splat(0.0);
-    let pairs = order_of(N) * (order_of(N) - 1) / 2;
-    let mut terms = [zero; STRATA];
-    let mut sizes = [m * pairs as f64; STRATA];
-    for faces in &const { faces::<N>() }[..pairs] {
-        let mut own = [zero; STRATA];
-        for stratum in 0..N / 9 {
-            let [size, term] = between_classes(&tables.cells, &faces[stratum]);
-            own[stratum] = size;
-            terms[stratum] = terms[stratum] + term;
-        }
-        for stratum in 0..N / 9 {
-            let mut least = own[stratum];
-            for other in 0..N / 9 {
-                if other != stratum && KINDS[other] == KINDS[stratum] {
-                    least = least.min(own[other]);
-                }
-            }
-            sizes[stratum] = sizes[stratum] + least;
-        }
-    }
-    let direct = m * direct(&tables.cells, tables.totals) * pairs as f64;
-    let mut score = zero;
-    for stratum in 0..N / 9 {
-        score = score + (direct + terms[stratum] * (2.0 * DOSAGE * DOSAGE)) / sizes[stratum];
-    }
-    score
-}
-
-/// A stratum's size, and the part of its term that differs between the classes, in units of `DOSAGE`².
-#[inline(always)]
-fn between_classes<L: Lanes, const N: usize>(cells: &[[L; 2]; N], face: &[usize; 9]) -> [L; 2] {
-    let controls = Face::of(cells, face, 0);
-    let cases = Face::of(cells, face, 1);
-    let size = controls.samples + cases.samples;
-    // One division serves all three reciprocals.
-    let inverse = size.splat(1.0) / (controls.samples * cases.samples * size);
-    let per_case = inverse * size * controls.samples;
-    let per_control = inverse * size * cases.samples;
-    let mut differences = cases.covariances(per_case);
-    let scale = cases.samples * per_control;
-    for (difference, of_controls) in differences.iter_mut().zip(controls.covariances(per_control)) {
-        *difference = of_controls.negative_mul_add(scale, *difference);
-    }
-    // From one and two copies to the dosage and the heterozygote.
-    let [one_one, one_two, two_one, two_two] = differences;
-    let two = size.splat(2.0);
-    let first = two_one.mul_add(two, one_one);
-    let second = one_two.mul_add(two, one_one);
-    let both = two_two.mul_add(two, one_two).mul_add(two, first);
-    [size, dependence([both, first, second, one_one]) * (controls.samples * controls.samples * inverse)]
-}
-
-/// One class's counts at one and two copies of a pair of members, and their margins.
-struct Face<L> {
-    counts: [L; 4],
-    rows: [L; 2],
-    columns: [L; 2],
-    /// Never quite 0.
-    samples: L,
-}
-
-impl<L: Lanes> Face<L> {
-    #[inline(always)]
-    fn of<const N: usize>(cells: &[[L; 2]; N], face: &[usize; 9], class: usize) -> Self {
-        let mut counts = [cells[0][0]; 9];
-        for at in 0..9 {
-            counts[at] = cells[face[at]][class];
-        }
-        let [a, b, c, d, e, f, g, h, i] = counts;
-        let rows = [d + e + f, g + h + i];
-        let samples = (a + b + c) + rows[0] + rows[1] + 1e-9;
-        Self { counts: [e, f, h, i], rows, columns: [b + e + h, c + f + i], samples }
-    }
-
-    /// n times the covariances of having one or two copies.
-    #[inline(always)]
-    fn covariances(&self, per_sample: L) -> [L; 4] {
-        let mut covariances = self.counts;
-        for (at, covariance) in covariances.iter_mut().enumerate() {
-            *covariance = (self.rows[at / 2] * per_sample).negative_mul_add(self.columns[at % 2], *covariance);
-        }
-        covariances
-    }
-}
-
 /// For each pair of members and each stratum, its nine cells.
 const fn faces<const N: usize>() -> [[[usize; 9]; STRATA]; PAIRS] {
     let mut faces = [[[0; 9]; STRATA]; PAIRS];
@@ -233,20 +149,20 @@ fn direct<R: Real, const N: usize>(cells: &[[R; 2]; N], [controls, cases]: [R; 2
     let control_weight = cases * scale;
     let mut differences = [m; N];
     for (difference, &[u, a]) in differences.iter_mut().zip(cells) {
-        *difference = a * case_weight - u * control_weight;
+        *difference = u.negative_mul_add(control_weight, a * case_weight);
     }
     // The square root of the kernel, applied member by member, leaves a plain sum of squares.
     let own = 1.0 - UNLIKE;
     let order = order_of(N);
     let shared = m.constant((((1.0 + 2.0 * UNLIKE) / own).sqrt() - 1.0) / 3.0);
-    for member in 0..order {
-        for &line in lines::<N>(member) {
-            let sum = differences[line[0]] + differences[line[1]] + differences[line[2]];
+    for_each_member!(N, member => {
+        for_each_line!(N, member, line => {
+            let spread = (differences[line[0]] + differences[line[1]] + differences[line[2]]) * shared;
             for cell in line {
-                differences[cell] = sum.mul_add(shared, differences[cell]);
+                differences[cell] = spread + differences[cell];
             }
-        }
-    }
+        });
+    });
     let mut sum = m.constant(0.0);
     for &[first, second, third] in differences.as_chunks().0 {
         sum = sum + first.mul_add(first, second.mul_add(second, third * third));
@@ -316,10 +232,10 @@ fn unbiased<R: Real>(n: R, scale: R) -> R {
 /// in file order. It takes the least size that any order could put in this stratum's place.
 #[inline(always)]
 fn least_size<R: Real, const N: usize>(cells: &[[R; 2]; N], faces: &[[usize; 9]], stratum: usize, mut least: R) -> R {
-    for other in 0..if N > 27 { N / 9 } else { 0 } {
-        if other != stratum && KINDS[other] == KINDS[stratum] {
+    for (other, face) in faces[..if N > 27 { N / 9 } else { 0 }].iter().enumerate() {
+        if other != stratum && ALIKE[stratum] >> other & 1 == 1 {
             let mut size = least.constant(0.0);
-            for cell in faces[other] {
+            for &cell in face {
                 size = size + (cells[cell][0] + cells[cell][1]);
             }
             least = least.min(size);
