@@ -13,7 +13,7 @@ impl Formula for Product {
 
     const NAME: &str = "product";
     const COLUMNS: &[&str] = &["product_g", "product_df", "product_neglog10p"];
-    const SCREEN_COST: [f64; 4] = [0.08, 0.2, 0.6, 1.5];
+    const SCREEN_COST: [f64; 4] = [0.08, 0.5, 1.0, 2.0];
     const TESTS_INTERACTION: bool = true;
 
     fn key(table: &Table, _: &Tuning) -> Option<f64> {

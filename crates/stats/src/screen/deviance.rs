@@ -39,7 +39,7 @@ pub(crate) fn of_product<L: Lanes, const N: usize>(tables: &Tables<L, N>, limit:
     }
     let mut smoothed = tables.cells;
     let mut least = whole.splat(0.0);
-    for ([u, a], beyond) in smoothed.iter_mut().zip(beyond_product(&sizes, &weights, &residuals)) {
+    for ([u, a], beyond) in smoothed.iter_mut().zip(beyond_product(&weights, &residuals)) {
         *u = *u + beyond;
         *a = *a - beyond;
         least = least.min(u.min(*a));

@@ -39,7 +39,7 @@ pub(crate) fn interaction<L: Lanes, const N: usize>(fit: &Fit<L, N>, product_alo
     if !product_alone {
         return whole;
     }
-    let beyond = beyond_product(&fit.sizes, &fit.sizes, &left);
+    let beyond = beyond_product(&fit.sizes, &left);
     for (left, beyond) in left.iter_mut().zip(beyond) {
         *left = *left - beyond;
     }

@@ -10,10 +10,13 @@ use crate::{
     table::{for_each_line, order_of},
 };
 
+/// A cell with less weight is left alone, as an empty one must be: it has next to nothing of one class to give.
+const LIGHTEST: f32 = 0.1;
+
 /// Such a contrast, close to what least squares with these weights would leave of the residuals. It may be NaN.
 #[inline(always)]
-pub(super) fn beyond_product<L: Lanes, const N: usize>(sizes: &[L; N], weights: &[L; N], residuals: &[L; N]) -> [L; N] {
-    let zero = sizes[0].splat(0.0);
+pub(super) fn beyond_product<L: Lanes, const N: usize>(weights: &[L; N], residuals: &[L; N]) -> [L; N] {
+    let zero = weights[0].splat(0.0);
     let mut products = *weights;
     for (cell, product) in products.iter_mut().enumerate() {
         *product = *product * product_of_copies(cell, order_of(N));
@@ -22,15 +25,15 @@ pub(super) fn beyond_product<L: Lanes, const N: usize>(sizes: &[L; N], weights: 
     take_lower_order(weights, &mut products);
     take_lower_order(weights, &mut residuals);
 
-    // A contrast is fixed by its corners. To be 0 in every empty cell, it takes only the boxes that have none.
-    let least = boxes::least_sizes(sizes);
-    let half = zero.splat(0.5);
+    // A contrast is fixed by its corners. It takes only the boxes that have no light cell.
+    let least = boxes::least_sizes(weights);
+    let lightest = zero.splat(LIGHTEST);
     let mut on_residuals = zero;
     let mut on_products = zero;
     for (number, &least) in least[..1 << order_of(N)].iter().enumerate() {
         let corner = boxes::corner::<N>(number);
-        residuals[corner] = half.if_below(least, residuals[corner]);
-        products[corner] = half.if_below(least, products[corner]);
+        residuals[corner] = lightest.if_below(least, residuals[corner]);
+        products[corner] = lightest.if_below(least, products[corner]);
         on_residuals = on_residuals + residuals[corner] * product_of_copies(corner, order_of(N));
         on_products = on_products + products[corner] * product_of_copies(corner, order_of(N));
     }
