@@ -1,6 +1,6 @@
 """Times epistream beside each peer on PATH, checks that they agree, and prints the tables of docs/performance.md.
 
-    python benches/peers.py FOLDER [--threads 2] [--simd avx2] [--only peers|shapes] [--cohort NAME]...
+    python benches/peers.py FOLDER [--threads 2] [--simd avx2] [--only peers|shapes|quantitative] [--cohort NAME]...
 
 Cohorts are PLINK filesets in FOLDER. Those that are not there yet are simulated. Every time is that of a whole process.
 """
@@ -17,6 +17,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import numpy.typing as npt
 import polars as pl
 
 Best = frozenset[str]
@@ -28,10 +29,15 @@ class Cohort:
     variants: int
     samples: int
     shape: str = "plain"
+    quantitative: bool = False
 
     @property
     def name(self) -> str:
-        return f"{self.order}-{self.variants}x{self.samples}-{self.shape}"
+        return f"{self.order}-{self.variants}x{self.samples}-{self.shape}" + "-quantitative" * self.quantitative
+
+    @property
+    def label(self) -> str:
+        return f"{self.order}, {self.variants:,} x {self.samples:,}"
 
     def design(self) -> list[object]:
         cases = self.samples // (20 if self.shape == "few-cases" else 2)
@@ -54,6 +60,7 @@ PLAIN = [
     Cohort(3, 1000, 1600),
     Cohort(3, 1000, 4096),
     Cohort(4, 200, 2000),
+    Cohort(4, 150, 2000),
 ]
 # Small enough for the slowest peer to finish.
 SMALL = [Cohort(2, 400, 800), Cohort(3, 150, 800), Cohort(4, 50, 2000)]
@@ -88,7 +95,11 @@ class Bench:
 
     def fileset(self, cohort: Cohort) -> Path:
         prefix = self.folder / cohort.name
-        if not prefix.with_suffix(".bed").exists():
+        if prefix.with_suffix(".bed").exists():
+            return prefix
+        if cohort.quantitative:
+            write_quantitative(self.fileset(replace(cohort, quantitative=False)), prefix)
+        else:
             run([self.binary, "simulate", *cohort.design(), "--quiet", "--out", prefix.with_suffix(".bed")])
         return prefix
 
@@ -105,8 +116,11 @@ class Bench:
         rounds = [[self.once(*job) for job in jobs] for _ in range(3)]
         return [sorted(runs, key=lambda done: done.seconds)[1] for runs in zip(*rounds, strict=True)]
 
-    def our_best(self, score: str) -> Best:
-        return frozenset(pl.read_parquet(self.out / f"{score}.parquet").select("^id_.*$").row(0))
+    def check_agreement(self, cohort: Cohort, program: str, theirs: Best, score: str) -> None:
+        """Stops unless our latest run of the score found the peer's best combination."""
+        ours = frozenset(pl.read_parquet(self.out / f"{score}.parquet").select("^id_.*$").row(0))
+        if ours != theirs:
+            sys.exit(f"{cohort.name}: {program} finds {set(theirs)}, and {score} {set(ours)}")
 
     def fiuncho(self, cohort: Cohort, limit: float | None) -> tuple[Run, Callable[[], Best]]:
         prefix, out = self.fileset(cohort), self.out / "fiuncho.txt"
@@ -117,13 +131,15 @@ class Bench:
         done = run(["fiuncho", "-t", self.threads, "-o", cohort.order, tped, tfam, out], limit)
         return done, lambda: frozenset(ids(prefix)[int(at)] for at in out.read_text().split()[: cohort.order])
 
-    def boost(self, cohort: Cohort, limit: float | None) -> tuple[Run, Callable[[], Best]]:
-        files = ["--bfile", self.fileset(cohort), "--allow-no-sex", "--out", self.out / "boost"]
-        done = run(["plink1.9", "--fast-epistasis", "boost", "--threads", self.threads, *files], limit)
+    def plink(self, cohort: Cohort, limit: float | None) -> tuple[Run, Callable[[], Best]]:
+        """BOOST, or least squares for a quantitative trait."""
+        test, suffix = (["--epistasis"], "qt") if cohort.quantitative else (["--fast-epistasis", "boost"], "cc")
+        files = ["--bfile", self.fileset(cohort), "--allow-no-sex", "--out", self.out / "plink"]
+        done = run(["plink1.9", *test, "--threads", self.threads, *files], limit)
 
         def best() -> Best:
-            rows = [line.split() for line in (self.out / "boost.epi.cc").read_text().splitlines()[1:]]
-            return frozenset(max(rows, key=lambda row: float(row[4]))[1:4:2])
+            header, *rows = [line.split() for line in (self.out / f"plink.epi.{suffix}").read_text().splitlines()]
+            return frozenset(max(rows, key=lambda row: float(row[header.index("STAT")]))[1:4:2])
 
         return done, best
 
@@ -138,20 +154,41 @@ class Bench:
         runs: dict[str, Run] = {}
         for program, score, orders, peer in [
             ("fiuncho", "mi", [2, 3, 4], self.fiuncho),
-            ("plink1.9", "interaction", [2], self.boost),
+            ("plink1.9", "interaction", [2], self.plink),
             ("BitEpi", "gini", [2, 3, 4], self.bitepi),
         ]:
             if shutil.which(program) and cohort.order in orders:
                 # BitEpi can take an hour; it is stopped once it cannot be the fastest.
                 limit = min((done.seconds for done in runs.values()), default=None)
                 runs[program], best = peer(cohort, limit if program == "BitEpi" and not patient else None)
-                if runs[program].finished and best() != self.our_best(score):
-                    sys.exit(f"{cohort.name}: {program} finds {set(best())}, and {score} {set(self.our_best(score))}")
+                if runs[program].finished:
+                    self.check_agreement(cohort, program, best(), score)
         return runs
 
 
 def ids(prefix: Path) -> list[str]:
     return [line.split()[1] for line in prefix.with_suffix(".bim").read_text().splitlines()]
+
+
+def packed_rows(prefix: Path) -> npt.NDArray[np.uint8]:
+    return np.fromfile(prefix.with_suffix(".bed"), np.uint8, offset=3).reshape(len(ids(prefix)), -1)
+
+
+def codes(row: npt.NDArray[np.uint8], samples: npt.NDArray[np.intp]) -> npt.NDArray[np.intp]:
+    """The two-bit codes of some samples in a packed row."""
+    return row[samples // 4].astype(np.intp) >> (samples % 4 * 2) & 3
+
+
+def write_quantitative(source: Path, prefix: Path) -> None:
+    """The same genotypes, with a normal trait in which the first two variants interact."""
+    fam = [line.split()[:5] for line in source.with_suffix(".fam").read_text().splitlines()]
+    first, second = (np.array([2, 0, 1, 0])[codes(row, np.arange(len(fam)))] for row in packed_rows(source)[:2])
+    product = (first - first.mean()) * (second - second.mean())
+    values = np.random.default_rng(1).normal(size=len(fam)) + 0.4 * product / product.std()
+    lines = (f"{' '.join(sample)} {value:.6f}\n" for sample, value in zip(fam, values, strict=True))
+    prefix.with_suffix(".fam").write_text("".join(lines))
+    for suffix in [".bim", ".bed"]:
+        shutil.copy(source.with_suffix(suffix), prefix.with_suffix(suffix))
 
 
 def write_sorted_by_class(prefix: Path) -> None:
@@ -160,10 +197,9 @@ def write_sorted_by_class(prefix: Path) -> None:
     order = np.argsort([line.split()[5] for line in fam], kind="stable")
     prefix.with_suffix(".tfam").write_text("".join(fam[at] + "\n" for at in order))
     names, letters = ids(prefix), np.array([b" T T", b" 0 0", b" T A", b" A A"])
-    rows = np.fromfile(prefix.with_suffix(".bed"), np.uint8, offset=3).reshape(len(names), -1)
     with prefix.with_suffix(".tped").open("wb") as tped:
-        for position, (name, row) in enumerate(zip(names, rows, strict=True), 1):
-            calls = letters[row[order // 4] >> (order % 4 * 2) & 3]
+        for position, (name, row) in enumerate(zip(names, packed_rows(prefix), strict=True), 1):
+            calls = letters[codes(row, order)]
             tped.write(f"1 {name} 0 {position}".encode() + calls.tobytes() + b"\n")
 
 
@@ -192,7 +228,7 @@ def against_peers(bench: Bench, cohorts: list[Cohort]) -> None:
         if "plink1.9" in peers:
             beside["interaction"] = peers["plink1.9"].seconds
         ratios = [f"{ours[score]:.2f} s, **{beside[score] / ours[score]:.1f}x**" for score in scores]
-        show(f"{cohort.order}, {cohort.variants:,} x {cohort.samples:,}", *theirs, *ratios)
+        show(cohort.label, *theirs, *ratios)
 
 
 def across_shapes(bench: Bench, cohorts: list[Cohort]) -> None:
@@ -206,23 +242,40 @@ def across_shapes(bench: Bench, cohorts: list[Cohort]) -> None:
             show(f"order {cohort.order}, `{score}`", *ratios, f"{peak:.0f} MB")
 
 
+def quantitative(bench: Bench, cohorts: list[Cohort]) -> None:
+    columns = ["`interaction`", "beside `plink1.9 --epistasis`", "time beside cases and controls", "1% missing"]
+    show("order, variants x samples", *columns, header=True)
+    for classes in [cohort for cohort in cohorts if cohort.order < 4]:
+        cohort = replace(classes, quantitative=True)
+        kinds = [classes, replace(cohort, shape="missing"), cohort]
+        plain, missing, ours = (done.seconds for done in bench.ours([(kind, "interaction", None) for kind in kinds]))
+        beside = ""
+        if cohort.order == 2 and shutil.which("plink1.9"):
+            theirs, best = bench.plink(cohort, None)
+            bench.check_agreement(cohort, "plink1.9", best(), "interaction")
+            beside = f"**{theirs.seconds / ours:.0f}x**"
+        show(cohort.label, f"{ours:.2f} s", beside, f"{ours / plain:.2f}", f"{missing / ours:.2f}")
+
+
+TABLES = {"peers": against_peers, "shapes": across_shapes, "quantitative": quantitative}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--binary", type=Path, default=Path(__file__).parents[1] / "target/release/epistream")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--simd", help="caps epistream; put peers built for the same instruction set on PATH")
-    parser.add_argument("--only", choices=["peers", "shapes"])
+    parser.add_argument("--only", choices=list(TABLES))
     parser.add_argument("--cohort", action="append", choices=[cohort.name for cohort in PLAIN])
     arguments = parser.parse_args()
     if arguments.simd:
         os.environ["EPISTREAM_SIMD"] = arguments.simd
     bench = Bench(arguments.binary, arguments.folder, arguments.threads)
     cohorts = [cohort for cohort in PLAIN if cohort.name in (arguments.cohort or [cohort.name])]
-    if arguments.only != "shapes":
-        against_peers(bench, cohorts)
-    if arguments.only != "peers":
-        across_shapes(bench, cohorts)
+    for name, table in TABLES.items():
+        if arguments.only in [None, name]:
+            table(bench, cohorts)
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ pub(crate) struct Band {
 /// The same space and scores give the same plan on every machine.
 #[derive(Clone, Debug)]
 pub struct Plan {
-    pub(crate) space: Space,
+    pub(crate) space: Box<Space>,
     pub(crate) shape: Shape,
     lists: usize,
     pub(crate) costs: Costs,
