@@ -46,6 +46,7 @@ impl Plan {
         let has_leads = space.order() > 3;
         let shape = Shape { has_leads, ..Shape::new(space.order(), space.sizes, space.has_missing(), scores) };
         let costs = Costs::new(shape, scores);
+        let space = Box::new(space);
         let mut plan =
             Self { space, shape, lists: scores.len(), costs, bands: Vec::new(), carriers: Vec::new(), cost: 0.0 };
         for member in 0..shape.prefix_members() {

@@ -2,7 +2,10 @@
 
 use std::{
     ops::Range,
-    sync::{Mutex, PoisonError},
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
     time::Instant,
 };
 
@@ -18,8 +21,11 @@ use crate::{
 
 /// About how many nanoseconds a bundle takes.
 const BUNDLE_TIME: f64 = 5e6;
-/// The fewest anchors that are worth a bundle.
-const FEWEST_ANCHORS: usize = 8;
+/// While long lists fill, every combination gets its exact score. Bundles then shrink to about this many seconds, so
+/// that a run can still stop soon.
+const SLOWEST_BUNDLE: f64 = 0.2;
+/// The fewest prefixes that are worth a bundle for the sake of sharing them among threads.
+const FEWEST_PREFIXES: usize = 8;
 
 /// Every bundle that is handed out gets done, so what is left is one range, from the first stripe that is not finished.
 pub(crate) struct Queue<'a> {
@@ -30,6 +36,8 @@ pub(crate) struct Queue<'a> {
     left: Mutex<Left>,
     /// The prefixes of a bundle of the usual size.
     portion: usize,
+    /// The most that the latest bundle's time allows.
+    affordable: AtomicUsize,
     until: Option<Instant>,
     progress: &'a dyn Progress,
 }
@@ -51,6 +59,11 @@ struct Stripe {
 }
 
 impl Stripe {
+    /// The most prefixes that one anchor is in.
+    fn anchor_prefixes(&self) -> usize {
+        self.pivots.len().max(1)
+    }
+
     /// The first stripe of some ranks. One without pivots has at most `portion` prefixes.
     fn first_of(plan: &Plan, ranks: &Range<u128>, portion: usize) -> Self {
         let space = &plan.space;
@@ -93,7 +106,17 @@ impl<'a> Queue<'a> {
         let typical = plan.costs.of(1.0, plan.space.samples() as f64 / 2.0, places.end.0 - places.start.0);
         let portion = ((BUNDLE_TIME / typical) as usize).max(1).next_multiple_of(plan.shape.batch_size());
         let first_rank = ranks.start;
-        Self { plan, band, places, first_rank, left: Mutex::new(Left { ranks, begun: None }), portion, until, progress }
+        Self {
+            plan,
+            band,
+            places,
+            first_rank,
+            left: Mutex::new(Left { ranks, begun: None }),
+            portion,
+            affordable: AtomicUsize::new(FEWEST_PREFIXES),
+            until,
+            progress,
+        }
     }
 
     pub fn first_undone(self) -> u128 {
@@ -110,10 +133,14 @@ impl<'a> Queue<'a> {
         // Portions shrink towards the end, so that the threads finish together.
         let fair = (ranks.end - ranks.start) / (2 * rayon::current_num_threads() as u128);
         let portion = fair.min(self.portion as u128) as usize;
-        let most_anchors = |pivots: usize| (portion / pivots.max(1)).max(FEWEST_ANCHORS);
-        let stripe = begun.get_or_insert_with(|| Stripe::first_of(self.plan, ranks, most_anchors(0)));
+        let most_anchors = |pivots: usize| {
+            let portion = portion.max(FEWEST_PREFIXES * pivots).min(self.affordable.load(Relaxed));
+            (portion / pivots).max(1)
+        };
+        let stripe = begun.get_or_insert_with(|| Stripe::first_of(self.plan, ranks, most_anchors(1)));
         let mut taken = stripe.clone();
-        taken.anchors.end = taken.anchors.end.min(Position(taken.anchors.start.0 + most_anchors(taken.pivots.len())));
+        taken.anchors.end =
+            taken.anchors.end.min(Position(taken.anchors.start.0 + most_anchors(taken.anchor_prefixes())));
         stripe.anchors.start = taken.anchors.end;
         ranks.start += begun.take_if(|stripe| stripe.anchors.is_empty()).map_or(0, |stripe| stripe.prefixes as u128);
         Some(taken)
@@ -162,7 +189,14 @@ impl<'a> Queue<'a> {
 impl Bundles for Queue<'_> {
     fn next(&self, run: &mut dyn FnMut(&Bundle)) -> bool {
         let Some(stripe) = self.take() else { return false };
-        run(&self.bundle(&stripe));
+        let bundle = self.bundle(&stripe);
+        let clock = Instant::now();
+        run(&bundle);
+        let prefixes = bundle.anchors.len() * stripe.anchor_prefixes();
+        let affordable = prefixes as f64 * SLOWEST_BUNDLE / clock.elapsed().as_secs_f64();
+        // A small bundle may have been quick only because its suspects are still waiting.
+        let doubled = self.affordable.load(Relaxed).max(1).saturating_mul(2);
+        self.affordable.store(doubled.min(affordable as usize), Relaxed);
         self.progress.advance((self.cost(&stripe) / PROGRESS_UNIT).round() as u64);
         true
     }

@@ -35,7 +35,7 @@ impl<S: Simd> Origin<'_, S> {
     }
 }
 
-/// The lanes of a batch's `at`th vector that a list's sieve has not stopped.
+/// The lanes of a tray's `at`th vector that a list's sieve has not stopped.
 struct Doubt {
     list: usize,
     at: usize,
@@ -66,7 +66,7 @@ impl<'a, S: Simd, const N: usize> Judge<'a, S, N> {
         let lists = 0..goal.scores.len();
         let zero = Floats::all(simd, 0.0);
         Self {
-            tables: vec![Tables::new(zero); Screens::<Floats<S>, N>::BATCH],
+            tables: vec![Tables::new(zero); Screens::<Floats<S>, N>::TRAY],
             pass,
             screens: Screens::new(&goal.scores, goal.tuning, pass.shape.sizes, zero),
             doubts: Vec::new(),
@@ -81,25 +81,21 @@ impl<'a, S: Simd, const N: usize> Judge<'a, S, N> {
     pub fn sift(&mut self, vectors: Range<usize>, first_lane: usize, origin: Origin<S>) {
         #[cfg(test)]
         self.check_tables(vectors.clone(), first_lane, origin);
+        let partners = self.pass.partners;
         let doubt = |list, at, lanes| self.doubts.push(Doubt { list, at, lanes });
         self.screens.sift(&self.tables[..vectors.len()], !0 << first_lane, doubt);
         while let Some(Doubt { list, at, mut lanes }) = self.doubts.pop() {
-            let members = |lane| origin.members(self.pass.partners, Slot { vector: vectors.start + at, lane });
+            let members = |lane| origin.members(partners, Slot { vector: vectors.start + at, lane });
             if lanes.count_ones() as usize > S::f32s::LEN / 2 {
                 // So many are bounded where they are.
-                self.screens
-                    .bound(list, &self.tables[at], lanes, |lane, bound| self.suspects[list].add(members(lane), bound));
+                let suspect = |lane, bound| self.suspects[list].add(members(lane), bound);
+                self.screens.bound(list, &self.tables[at], lanes, suspect);
                 continue;
             }
             while lanes != 0 {
                 let lane = lanes.trailing_zeros() as usize;
+                self.hold(list, at, lane, members(lane));
                 lanes &= lanes - 1;
-                self.hold(
-                    list,
-                    at,
-                    lane,
-                    origin.members(self.pass.partners, Slot { vector: vectors.start + at, lane }),
-                );
             }
         }
     }
@@ -119,7 +115,7 @@ impl<'a, S: Simd, const N: usize> Judge<'a, S, N> {
         }
     }
 
-    /// Sets aside a table of the `at`th vector of the batch.
+    /// Sets aside a table of the `at`th vector of the tray.
     fn hold(&mut self, list: usize, at: usize, lane: usize, members: Members) {
         let score = self.pass.shortlist.goal().scores[list];
         let waiting = &mut self.waiting[list];

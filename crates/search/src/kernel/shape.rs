@@ -8,7 +8,7 @@ use crate::{list::Ranked, suspects::MOST_SUSPECTS};
 pub(crate) const WIDEST_PANEL: usize = 512;
 /// The most pivots in a bundle.
 pub(crate) const PIVOTS: usize = 8;
-/// The most anchors that go through a panel's chunks together. Batches and bundles are multiples of it.
+/// The most anchors that go through a panel's chunks together. Batches are multiples of it.
 pub(crate) const GROUP: usize = 32;
 /// The most sheets and bytes in a band.
 const BAND_SHEETS: usize = 16;

@@ -97,10 +97,15 @@ impl<'a, S: Simd, const N: usize> Worker<'a, S, N> {
             }
         }
         if layer.members.len() + 1 == shape.prefix_members() {
-            for (counts, anchor) in group.enumerate() {
+            for (in_group, anchor) in group.enumerate() {
                 let squares = samples.all_squares * SQUARES_KEPT - f64::from(layer.lost_squares + lost[anchor]);
-                let prefix =
-                    Prefix { layer, anchor: &batch[anchor].entry, carriers: &layer.carriers[anchor], counts, squares };
+                let prefix = Prefix {
+                    layer,
+                    anchor: &batch[anchor].entry,
+                    carriers: &layer.carriers[anchor],
+                    in_group,
+                    squares,
+                };
                 self.screen(&prefix, at, slot(anchor));
             }
         }
@@ -123,7 +128,7 @@ impl<'a, S: Simd, const N: usize> Worker<'a, S, N> {
     #[inline(always)]
     fn complete<const P: usize>(&mut self, prefix: &Prefix<S>, panel: usize, vectors: &Range<usize>) {
         let shape = self.pass.shape;
-        let Prefix { layer, carriers, counts, .. } = *prefix;
+        let Prefix { layer, carriers, in_group, .. } = *prefix;
         let faces = N / 9;
         let sets = faces * if P == 3 { shape.counted_genotypes() } else { 2 };
         let anchor = Roles::of(prefix.anchor);
@@ -131,12 +136,12 @@ impl<'a, S: Simd, const N: usize> Worker<'a, S, N> {
         for measure in 0..shape.measures().min(3) {
             let counts = match layer.pivot.as_ref().filter(|_| N > 9) {
                 Some(pivot) => {
-                    let with = self.with_pivot[counts].get_mut::<P>(measure, vectors, sets);
-                    let without = self.without_pivot[counts].get(measure, vectors, sets / 3);
+                    let with = self.with_pivot[in_group].get_mut::<P>(measure, vectors, sets);
+                    let without = self.without_pivot[in_group].get(measure, vectors, sets / 3);
                     restore(with, without, Roles::of(pivot), shape.has_missing);
                     with
                 }
-                None => self.without_pivot[counts].get::<P>(measure, vectors, sets),
+                None => self.without_pivot[in_group].get::<P>(measure, vectors, sets),
             };
             let mut strata =
                 Counted { sizes: &layer.sets.sizes[..faces], counts: layer.wholes[panel].get(measure, vectors, faces) };
@@ -144,14 +149,10 @@ impl<'a, S: Simd, const N: usize> Worker<'a, S, N> {
             if measure < shape.classes() {
                 let class = measure & 1;
                 for tables in &mut *tables {
-                    tables.totals[class] = complete(
-                        &mut tables.cells,
-                        |cell| &mut cell[class],
-                        measure,
-                        anchor,
-                        strata.next(),
-                        carriers.next(),
-                    );
+                    let strata = strata.next();
+                    let carriers = carriers.next();
+                    let total = complete(&mut tables.cells, |cell| &mut cell[class], measure, anchor, strata, carriers);
+                    tables.totals[class] = total;
                 }
             } else {
                 for (tables, &lost) in tables.iter_mut().zip(&self.panels[panel].lost_squares[vectors.start..]) {
@@ -169,7 +170,7 @@ struct Prefix<'a, S: Simd> {
     anchor: &'a Entry,
     carriers: &'a Sets,
     /// Which of the group's counts are its own.
-    counts: usize,
+    in_group: usize,
     /// A lower bound on the squares of a response, over the samples that are called at its members.
     squares: f64,
 }

@@ -92,7 +92,8 @@ fn bayes<R: Real, const N: usize>(cells: &[[R; 2]; N], guarded: bool) -> R {
     let mut sizes = [zero; N];
     let mut residuals = [zero; N];
     for (cell, &[u, a]) in cells.iter().enumerate() {
-        (sizes[cell], residuals[cell]) = (u + a, a * control_share - u * case_share);
+        sizes[cell] = u + a;
+        residuals[cell] = a * control_share - u * case_share;
     }
 
     let (mut excesses, dependence) = excesses(&sizes, m);

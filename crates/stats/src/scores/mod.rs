@@ -192,12 +192,12 @@ impl Score {
         with_formula!(self, F => F::most_df(order))
     }
 
-    /// Sifts each vector of a batch, and returns the lanes that pass in any.
-    pub(crate) fn sift<L: Lanes, const N: usize>(self, batch: &mut Sieve<L, N>, passed: &mut [u32]) -> u32 {
-        with_formula!(self, F => apart!(batch.tables.squares, {
+    /// Sifts each vector of a tray, and returns the lanes that pass in any.
+    pub(crate) fn sift<L: Lanes, const N: usize>(self, tray: &mut Sieve<L, N>, passed: &mut [u32]) -> u32 {
+        with_formula!(self, F => apart!(tray.tables.squares, {
             let mut any = 0;
             for (at, passed) in passed.iter_mut().enumerate() {
-                let mut sieve = batch.of_vector(at);
+                let mut sieve = tray.of_vector(at);
                 F::sift(&mut sieve);
                 *passed = sieve.live;
                 any |= sieve.live;

@@ -18,8 +18,8 @@ pub(crate) use sieve::Sieve;
 
 /// Covers the rounding of a statistic so near 0 that a relative margin does not.
 const NEAR_ZERO: f64 = 1e-3;
-/// The cells of a batch of vectors, which stay in the first-level cache.
-const BATCH_CELLS: usize = 108;
+/// The cells of a tray of vectors, which stay in the first-level cache.
+const TRAY_CELLS: usize = 108;
 /// The rise in −log10 p that is worth inverting the χ² tail for every df.
 const REAL_RISE: f64 = 0.02;
 
@@ -135,7 +135,7 @@ struct Screen {
 
 impl<L: Lanes, const N: usize> Screens<L, N> {
     /// The most vectors to sift at a time.
-    pub const BATCH: usize = if N < BATCH_CELLS { BATCH_CELLS / N } else { 1 };
+    pub const TRAY: usize = if N < TRAY_CELLS { TRAY_CELLS / N } else { 1 };
 
     /// For tables from a cohort with this many controls and cases. All pass until cut-offs are raised.
     pub fn new(scores: &[Score], tuning: Tuning, sizes: [usize; 2], zero: L) -> Self {
@@ -145,7 +145,7 @@ impl<L: Lanes, const N: usize> Screens<L, N> {
             cutoff: f64::NEG_INFINITY,
             critical: [f32::NEG_INFINITY; 256],
         };
-        Self { screens: scores.iter().map(screen).collect(), shared: Shared::new(tuning, sizes, Self::BATCH, zero) }
+        Self { screens: scores.iter().map(screen).collect(), shared: Shared::new(tuning, sizes, Self::TRAY, zero) }
     }
 
     /// Tells the `at`th screen that keys below `cutoff` are no longer wanted.
@@ -159,13 +159,13 @@ impl<L: Lanes, const N: usize> Screens<L, N> {
     /// `first_live` has a bit for each lane in use of the first vector. `doubt` is told the lanes that each screen cannot stop: the
     /// screen, the vector, and a bit for each.
     #[inline(always)]
-    pub fn sift(&mut self, batch: &[Tables<L, N>], first_live: u32, mut doubt: impl FnMut(usize, usize, u32)) {
+    pub fn sift(&mut self, tray: &[Tables<L, N>], first_live: u32, mut doubt: impl FnMut(usize, usize, u32)) {
         self.shared.forget();
-        let mut passed = [0; BATCH_CELLS / 9];
-        let passed = &mut passed[..batch.len()];
+        let mut passed = [0; TRAY_CELLS / 9];
+        let passed = &mut passed[..tray.len()];
         for (at, screen) in self.screens.iter().enumerate() {
-            if screen.score.sift(&mut Sieve::new(batch, first_live, screen, &mut self.shared), passed) != 0 {
-                (0..batch.len())
+            if screen.score.sift(&mut Sieve::new(tray, first_live, screen, &mut self.shared), passed) != 0 {
+                (0..tray.len())
                     .filter(|&vector| passed[vector] != 0)
                     .for_each(|vector| doubt(at, vector, passed[vector]));
             }

@@ -3,7 +3,7 @@
 use super::{Bound, Lanes, Screen, Tables, apart, chords::Chords, fit::Fit, levels};
 use crate::Tuning;
 
-/// What the scores have in common. The first to need a part works it out for a whole batch, in a loop without branches.
+/// What the scores have in common. The first to need a part works it out for a whole tray, in a loop without branches.
 pub(super) struct Shared<L, const N: usize> {
     tuning: Tuning,
     chords: Chords,
@@ -13,7 +13,7 @@ pub(super) struct Shared<L, const N: usize> {
     levels: Fits<L, N>,
 }
 
-/// One for each vector of a batch.
+/// One for each vector of a tray.
 struct Fits<L, const N: usize> {
     fits: Vec<Fit<L, N>>,
     is_started: bool,
@@ -21,9 +21,9 @@ struct Fits<L, const N: usize> {
 }
 
 impl<L: Lanes, const N: usize> Shared<L, N> {
-    /// For batches of up to so many vectors.
-    pub fn new(tuning: Tuning, sizes: [usize; 2], batch: usize, zero: L) -> Self {
-        let fits = || Fits { fits: vec![Fit::new(zero); batch], is_started: false, is_fitted: false };
+    /// For trays of up to so many vectors.
+    pub fn new(tuning: Tuning, sizes: [usize; 2], tray: usize, zero: L) -> Self {
+        let fits = || Fits { fits: vec![Fit::new(zero); tray], is_started: false, is_fitted: false };
         Self { tuning, chords: Chords::new(sizes), classes: fits(), levels: fits() }
     }
 
@@ -36,21 +36,21 @@ impl<L: Lanes, const N: usize> Shared<L, N> {
     }
 
     #[inline(never)]
-    fn start_classes(&mut self, batch: &[Tables<L, N>]) {
+    fn start_classes(&mut self, tray: &[Tables<L, N>]) {
         let chords = self.chords;
         self.classes.is_started = true;
-        apart!(batch[0].squares, {
-            for (fit, tables) in self.classes.fits.iter_mut().zip(batch) {
+        apart!(tray[0].squares, {
+            for (fit, tables) in self.classes.fits.iter_mut().zip(tray) {
                 chords.start(tables, fit);
             }
         })
     }
 
     #[inline(never)]
-    fn start_levels(&mut self, batch: &[Tables<L, N>]) {
+    fn start_levels(&mut self, tray: &[Tables<L, N>]) {
         self.levels.is_started = true;
-        apart!(batch[0].squares, {
-            for (fit, tables) in self.levels.fits.iter_mut().zip(batch) {
+        apart!(tray[0].squares, {
+            for (fit, tables) in self.levels.fits.iter_mut().zip(tray) {
                 levels::start(tables, fit);
             }
         })
@@ -73,23 +73,23 @@ pub(crate) struct Sieve<'a, L, const N: usize> {
     pub tables: &'a Tables<L, N>,
     /// A bit for each lane that is still in doubt.
     pub live: u32,
-    batch: &'a [Tables<L, N>],
+    tray: &'a [Tables<L, N>],
     at: usize,
     screen: &'a Screen,
     shared: &'a mut Shared<L, N>,
 }
 
 impl<'a, L: Lanes, const N: usize> Sieve<'a, L, N> {
-    /// Of the first vector of a batch.
-    pub(super) fn new(batch: &'a [Tables<L, N>], live: u32, screen: &'a Screen, shared: &'a mut Shared<L, N>) -> Self {
-        Self { tables: &batch[0], live, batch, at: 0, screen, shared }
+    /// Of the first vector of a tray.
+    pub(super) fn new(tray: &'a [Tables<L, N>], live: u32, screen: &'a Screen, shared: &'a mut Shared<L, N>) -> Self {
+        Self { tables: &tray[0], live, tray, at: 0, screen, shared }
     }
 
-    /// Of any vector of the same batch.
+    /// Of any vector of the same tray.
     #[inline(always)]
     pub fn of_vector(&mut self, at: usize) -> Sieve<'_, L, N> {
         let live = if at == 0 { self.live } else { !0 };
-        Sieve { tables: &self.batch[at], live, at, batch: self.batch, screen: self.screen, shared: self.shared }
+        Sieve { tables: &self.tray[at], live, at, tray: self.tray, screen: self.screen, shared: self.shared }
     }
 
     #[inline(always)]
@@ -152,7 +152,7 @@ impl<'a, L: Lanes, const N: usize> Sieve<'a, L, N> {
     #[inline(always)]
     pub fn classes(&mut self) -> &Fit<L, N> {
         if !self.shared.classes.is_started {
-            self.shared.start_classes(self.batch);
+            self.shared.start_classes(self.tray);
         }
         &self.shared.classes.fits[self.at]
     }
@@ -162,7 +162,7 @@ impl<'a, L: Lanes, const N: usize> Sieve<'a, L, N> {
     pub fn unexplained_g(&mut self) -> L {
         if !self.shared.classes.is_fitted {
             self.classes();
-            self.shared.classes.fit(self.batch.len(), self.shared.chords.worth_of_squares);
+            self.shared.classes.fit(self.tray.len(), self.shared.chords.worth_of_squares);
         }
         self.shared.classes.fits[self.at].unexplained
     }
@@ -171,7 +171,7 @@ impl<'a, L: Lanes, const N: usize> Sieve<'a, L, N> {
     #[inline(always)]
     pub fn levels(&mut self) -> &Fit<L, N> {
         if !self.shared.levels.is_started {
-            self.shared.start_levels(self.batch);
+            self.shared.start_levels(self.tray);
         }
         &self.shared.levels.fits[self.at]
     }
@@ -181,7 +181,7 @@ impl<'a, L: Lanes, const N: usize> Sieve<'a, L, N> {
     pub fn unexplained_squares(&mut self) -> L {
         if !self.shared.levels.is_fitted {
             self.levels();
-            self.shared.levels.fit(self.batch.len(), 1.0);
+            self.shared.levels.fit(self.tray.len(), 1.0);
         }
         self.shared.levels.fits[self.at].unexplained
     }
