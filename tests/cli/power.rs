@@ -96,7 +96,7 @@ fn a_faulty_study_is_refused_at_its_place_and_leaves_nothing() {
         ("cohorts: {model: DME-9..3}", ["line 1", "as DME-1..12"]),
         ("cohorts: {model: DME-1, cases: [10, many]}", ["column 37", "many"]),
         ("cohorts: {model: DME-1}\nanalyses: [{top: 1}, {top: 2}]", ["line 2, column 22", "its own `name:`"]),
-        ("cohorts: {model: DME-1}\nanalyses: {covar: a.tsv}", ["line 2", "takes no covar"]),
+        ("cohorts: {model: DME-1}\nanalyses: {covar: a.tsv}", ["line 2", "unknown key covar"]),
         ("cohorts: {model: DME-1}\nanalyses: {evaluations: 9}", ["line 2", "budget of a heuristic"]),
         ("experiments: [{name: ../up, cohorts: {model: DME-1}}]", ["line 1", "names files"]),
     ] {

@@ -91,9 +91,9 @@ fn the_threshold_and_the_q_values_are_over_the_whole_space() {
     assert!((correction - 4950f64.log10()).abs() < 1e-9);
     assert!(rows.is_sorted_by(|a, b| number(a, "interaction_neglog10p") >= number(b, "interaction_neglog10p")));
     assert!(rows[1..].iter().all(|row| row["verdict"] == "not_significant" && row["clump"].is_null()));
-    // Every pair is in the QQ sample, so its median p-value is near one half.
+    // The median p-value of the QQ sample is near one half.
     let qq = testing["qq"].as_array().unwrap();
-    assert!(qq.len() == 4950 && (qq[2475].as_f64().unwrap() - 0.301).abs() < 0.03, "{}", qq[2475]);
+    assert!(qq.len() == 3000 && (qq[1500].as_f64().unwrap() - 0.301).abs() < 0.03, "{}", qq[1500]);
 }
 
 #[test]
@@ -144,8 +144,11 @@ fn population_structure_is_found_in_the_cohort_itself_or_given_as_a_covariate() 
     });
     assert_eq!(of_pair("--covar covar.csv --covar-name origin")["verdict"], "not_significant");
     // As a number the site says little of the population, and as a category it says all.
-    assert_eq!(of_pair("--covar covar.csv --covar-name site --no-structure-check")["verdict"], "interaction");
-    assert_eq!(of_pair("--covar covar.csv --covar-name site --categorical site")["verdict"], "not_significant");
+    assert_eq!(
+        of_pair("--covar covar.csv --covar-name site --continuous site --no-structure-check")["verdict"],
+        "interaction"
+    );
+    assert_eq!(of_pair("--covar covar.csv --covar-name site")["verdict"], "not_significant");
 }
 
 #[test]
@@ -158,14 +161,14 @@ fn collinear_separating_and_missing_covariates_are_each_named() {
     });
     folder.run("score c.bed --out candidates.parquet");
     let test = "test c.bed --candidates candidates.parquet --covar covar.csv --out results.parquet";
-    folder.fail(test).says(&["covar.csv", "every case from every control", "--covar-name"]);
+    folder.fail(test).says(&["covar.csv", "the trait may be among them", "--covar-name"]);
     folder.fail(&format!("{test} --categorical clinik")).says(&["did you mean clinic"]);
     folder.misuse(&format!("{test} --assoc-test modified-g"));
     assert!(!folder.path("results.parquet").exists());
     folder.run(&format!("{test} --covar-name age,months,clinic")).says(&[
         "missing covariate: 6 samples",
         "earlier covariates: months",
-        "the class of 9 of the 394 samples",
+        "the class of 9 samples",
     ]);
     let best = &folder.rows("results.parquet")[0];
     assert!(ids(best) == ["snp2", "snp5"] && best["verdict"] == "interaction" && best["n"] == 394);

@@ -13,7 +13,7 @@ Examples:
 Exit status: 0 done, 1 bad input or a failed write, 2 bad usage.
 EPISTREAM_SIMD=scalar|neon|avx2|avx512 caps the instruction set.";
 
-/// Finds SNP interactions (epistasis) in case-control cohorts
+/// Finds SNP interactions (epistasis) for case-control and quantitative traits
 #[derive(Debug, clap::Parser)]
 #[command(name = "epistream", version, max_term_width = 120, after_help = EXAMPLES)]
 pub struct Arguments {

@@ -32,6 +32,6 @@ pub use files::{declared_autosomes, files_of};
 pub use input::Input;
 pub use options::{Layout, ReadOptions};
 pub use order::SampleOrder;
-pub use samples::{Covariate, CovariateValues, Covariates, Error, Phenotype, Result, normal_ranks, text::TextTable};
+pub use samples::{Error, Result};
 pub use source::{Source, Wanted};
 pub use write::{OutputFormat, Writer};

@@ -1,4 +1,4 @@
-//! The vocabulary of epistream: variants, samples, traits, packed calls and verdicts. No I/O.
+//! The vocabulary of epistream: variants, samples, traits and packed calls. No I/O.
 //!
 //! Readers yield [`Block`]s in the file's own sample order and allele coding. A [`Packer`], which knows the trait,
 //! counts each row and turns it into the class-sorted bit planes of a [`Cohort`], which the searches work on.
@@ -10,7 +10,6 @@ mod packer;
 mod sample;
 mod traits;
 mod variant;
-mod verdict;
 
 pub use block::{Block, Call, call_at, pack_calls, row_bytes};
 pub use cohort::{Calls, Cohort, Member, Planes};
@@ -20,4 +19,3 @@ pub use packer::Packer;
 pub use sample::{MOST_SAMPLES, Sample, Sex};
 pub use traits::{Class, Trait};
 pub use variant::{MOST_VARIANTS, Variant, VariantIndex};
-pub use verdict::Verdict;

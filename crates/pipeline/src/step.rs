@@ -5,7 +5,7 @@ use std::path::Path;
 use clap::Subcommand;
 use schemars::JsonSchema;
 use serde::Serialize;
-use stages::{Context, Paths, Result, Summary, filter, import, merge, report, scan, score, simulate, verdicts};
+use stages::{Context, Paths, Result, Summary, filter, fit, import, merge, report, scan, score, simulate, verdicts};
 
 macro_rules! steps {
     ($($(#[$about:meta])* $name:ident($module:ident),)+) => {
@@ -51,9 +51,11 @@ steps! {
     Scan(scan),
     /// Check each variant's quality and its single-locus association
     Filter(filter),
+    /// Fit the null model once, for every shard and test to share
+    Fit(fit),
     /// Score every combination of variants, and keep the best
     Score(score),
-    /// Join the shards of a search
+    /// Join the shards of a search, or of its permutations
     Merge(merge),
     /// Test candidates for interaction, and give each a verdict
     Test(verdicts),

@@ -23,8 +23,6 @@ const LISTS: [&str; 3] = ["score", "penetrance", "maf-range"];
 const SIZES: [&str; 3] = ["variants", "cases", "controls"];
 /// Options whose value says enough without their name.
 const SELF_EVIDENT: [&str; 2] = ["model", "search"];
-/// Options of `test` that simulated cohorts have no use for.
-const OF_REAL_COHORTS: [&str; 4] = ["covar", "covar-name", "categorical", "permutations"];
 const INHERITED: [&str; 4] = ["replicates", "defaults", "cohorts", "analyses"];
 
 pub struct Experiment {
@@ -59,6 +57,9 @@ pub struct AnalysisOptions {
     pub score: score::Scoring,
     #[command(flatten)]
     pub test: verdicts::Judging,
+    /// Leave out the genetic background
+    #[arg(long)]
+    pub no_structure_check: bool,
     /// Only rank the combinations
     #[arg(long)]
     pub no_test: bool,
@@ -138,8 +139,8 @@ fn experiment(name: &str, place: &Place, own: &[Entry], shared: &[Entry]) -> Res
     for choice in choices::<AnalysisOptions>(listed("analyses").unwrap_or(&plain), &for_analyses, &of_analysis)? {
         let words: Vec<String> = choice.name.into_iter().chain(choice.words).collect();
         let label = if words.is_empty() { choice.options.search() } else { words.join(" ") };
-        if let Some(key) = choice.keys.iter().find(|key| OF_REAL_COHORTS.contains(&key.as_str())) {
-            return Err(choice.place.error(format!("a study takes no {key}; leave it out")));
+        if choice.keys.iter().any(|key| key == "permutations") {
+            return Err(choice.place.error("a study takes no permutations; leave them out"));
         }
         score::Request::of(&choice.options.score).check(false).map_err(|error| choice.place.error(error))?;
         if analyses.iter().any(|earlier| earlier.label == label) {

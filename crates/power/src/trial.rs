@@ -3,16 +3,17 @@
 use std::time::Instant;
 
 use foldhash::HashMap;
+use model::{Judged, Verdict};
 use search::Combination;
 use simulate::Simulation;
 use stages::{
     Context, Genotypes, Result, filter,
+    fit::{Fitter, Modelling},
     input::packed_bytes,
     score::{self, Pools, Request},
     verdicts::Tester,
 };
-use stats::NegLog10P;
-use tables::results::{Row, Verdict};
+use stats::{MAX_ORDER, NegLog10P, Score, TraitKind};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{
@@ -53,42 +54,53 @@ impl Analysis {
         if self.follows_model { setting.model.order().max(2) } else { self.options.score.order }
     }
 
+    /// The same at every order, so that the rows of a study compare.
+    fn scores(&self) -> Vec<Score> {
+        let scoring = &self.options.score;
+        let order = if self.follows_model { MAX_ORDER } else { scoring.order };
+        score::Scoring { order, ..scoring.clone() }.scores(TraitKind::CaseControl).expect("classes suit every score")
+    }
+
     /// The name of each score, and last that of their union if there are several.
     pub fn lists(&self) -> Vec<&'static str> {
-        let scores = self.options.score.goal(None, 1).scores;
+        let scores = self.scores();
         scores.iter().map(|score| score.name()).chain((scores.len() > 1).then_some(ANY_SCORE)).collect()
     }
 
     fn run(&self, genotypes: &Genotypes, order: usize, planted: Combination, context: &Context) -> Result<Vec<Tally>> {
         let options = &self.options;
-        let settings = score::Scoring { order, ..options.score.clone() };
+        let settings = score::Scoring { order, score: self.scores(), ..options.score.clone() };
         let alpha = (!options.no_test).then_some(options.test.alpha);
-        let pools = Pools::of(filter::select(genotypes, &options.filter, context)?);
+        let (pool, map, seen) = filter::select(genotypes, &options.filter, context)?;
+        let no_structure_check = options.no_structure_check || options.no_test;
+        let fitter = Fitter::new(&Modelling { no_structure_check, ..Modelling::default() }, genotypes, context)?;
+        let fitted = fitter.finish(genotypes, map, &seen, context)?;
         let started = Instant::now();
         let request = Request { alpha, ..Request::of(&settings) };
-        let (candidates, effort) = score::search(genotypes, &pools, request, context)?;
+        let (candidates, effort) = score::search(genotypes, &Pools::of(pool), &fitted.null, request, context)?;
         let seconds = started.elapsed().as_secs_f64();
 
-        let judge = |_| Tester::new(&options.test, genotypes)?.judge(candidates.clone(), &settings, context);
+        let judge = |_| Tester::new(&options.test, genotypes).judge(candidates.clone(), &settings, fitted, context);
         let results = alpha.map(judge).transpose()?;
-        let results: HashMap<Combination, &Row> =
+        let results: HashMap<Combination, &Judged> =
             results.iter().flat_map(|results| &results.rows).map(|row| (row.combination, row)).collect();
         let searched = candidates.searched();
         let threshold = NegLog10P::bonferroni(options.test.alpha, searched.unfiltered_combinations.max(1));
-        let passes = |row: &&Row| row.association.neglog10p >= Some(threshold);
+        let passes = |row: &&Judged| row.measures.association.neglog10p >= Some(threshold);
         let (findable, evaluations) = (planted.order() == order, searched.evaluated as f64);
         let (lists, met_at) = (self.lists().len(), effort.met_at.get(&planted));
 
         let tally = |list: usize| {
-            let rank =
-                |ranks: &[Option<u32>]| ranks.get(list).map_or(ranks.iter().flatten().min().copied(), |rank| *rank);
+            let rank = |ranks: &[Option<u32>]| {
+                if list < settings.score.len() { ranks[list] } else { ranks.iter().flatten().min().copied() }
+            };
             let listed = candidates.rows.iter().filter_map(|row| Some((row.combination, rank(&row.ranks)?)));
             let (truth, others): (Vec<_>, Vec<_>) = listed.partition(|&(combination, _)| combination == planted);
             let rank = truth.first().map(|&(_, rank)| rank);
-            let [truth, others]: [Vec<&Row>; 2] =
+            let [truth, others]: [Vec<&Judged>; 2] =
                 [truth, others].map(|listed| listed.iter().filter_map(|row| results.get(&row.0).copied()).collect());
             let once = |applies: bool, outcome: bool| Share::of(applies.then_some(outcome));
-            let called = |rows: &[&Row]| rows.iter().any(|row| row.verdict == Verdict::Interaction);
+            let called = |rows: &[&Judged]| rows.iter().any(|row| row.verdict == Verdict::Interaction);
             // A search records its meetings for all of its lists together.
             let counts_meetings = findable && list + 1 == lists && !effort.met_at.is_empty();
             Tally {

@@ -10,7 +10,7 @@ mod study;
 pub mod words;
 
 pub use genes::{Gene, Genes};
-use genotypes::Verdict;
+use model::Verdict;
 pub use page::page;
 pub use plot::chart::{Chart, Marks, Point, Scale, Series};
 pub use study::{Attrition, Hit, Locus, Loss, Marker, Member, Settings, Study};

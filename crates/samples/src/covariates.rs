@@ -45,12 +45,7 @@ pub enum CovariateValues {
 
 impl Covariates {
     /// Reads the columns `names`, or all but the IDs if there are none. A column of words is categorical.
-    pub fn read(path: &Path, names: &[impl AsRef<str>], samples: &[Sample]) -> Result<Self> {
-        Self::read_with(path, names, samples, None, &MissingValues::default())
-    }
-
-    /// [`Self::read`], with `--id-column` and `--missing-value`.
-    pub fn read_with(
+    pub fn read(
         path: &Path,
         names: &[impl AsRef<str>],
         samples: &[Sample],

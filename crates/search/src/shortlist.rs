@@ -47,6 +47,19 @@ impl Goal {
         }
     }
 
+    /// Whether the cohort gives a candidate its samples and, within a share `tolerance`, its keys by the first two
+    /// scores that can be taken.
+    pub fn gives(&self, cohort: &Cohort, candidate: &Candidate, tolerance: f64) -> bool {
+        let tables = Measured::new(cohort, self, candidate.combination);
+        let agrees = |(score, stored): (&Score, Option<f64>)| match (score.key(&tables, &self.tuning), stored) {
+            (Some(key), Some(stored)) => (key - stored).abs() <= tolerance * (1.0 + stored.abs()),
+            _ => true,
+        };
+        let known = |(score, _): &(&Score, _)| self.response.is_some() || !score.needs_response();
+        tables.counts().samples() == candidate.samples
+            && self.scores.iter().zip(candidate.keys(self)).filter(known).take(2).all(agrees)
+    }
+
     /// The best `top` of other scores, with the same tuning and response.
     pub(crate) fn with_top(&self, scores: &[Score], top: usize) -> Self {
         Self { tuning: self.tuning, response: self.response.clone(), ..Self::top(scores, top) }

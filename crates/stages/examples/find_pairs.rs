@@ -5,10 +5,11 @@
 use epistream_stages::{Context, Genotypes, Input, Result, scan};
 
 fn main() -> Result<()> {
-    let mut genotypes = Genotypes::open(&Input::of(std::env::args_os().skip(1)), &std::env::temp_dir())?;
+    let context = Context::default();
+    let mut genotypes = Genotypes::open(&Input::of(std::env::args_os().skip(1)), &std::env::temp_dir(), &context)?;
     let mut analysis = scan::Analysis::default();
     analysis.filter.min_maf = Some(0.05);
-    let found = scan::analyse(&mut genotypes, &analysis, |_| Ok(()), None, &Context::default())?;
+    let found = scan::analyse(&mut genotypes, Default::default(), &analysis, &mut |_| Ok(()), [None; 2], &context)?;
 
     for row in found.candidates.rows.iter().take(5) {
         let members = row.combination.members().iter();

@@ -84,6 +84,17 @@ impl Context<'_> {
         Context { memory: self.memory, seed: self.seed, dry_run: self.dry_run, progress: &Silent }
     }
 
+    /// Progress that shows nothing, and still hears the user interrupt.
+    pub(crate) fn unseen(&self) -> impl Progress {
+        struct Unseen<'a>(&'a dyn Progress);
+        impl Progress for Unseen<'_> {
+            fn interrupted(&self) -> bool {
+                self.0.interrupted()
+            }
+        }
+        Unseen(self.progress)
+    }
+
     /// Fails if the user has asked for the work to stop.
     pub fn proceed(&self) -> Result<()> {
         if self.progress.interrupted() { Err(Error::Interrupted) } else { Ok(()) }

@@ -18,6 +18,9 @@ pub enum Error {
     /// Options that make no sense, whatever the files hold.
     #[error("{0}")]
     Usage(String),
+    /// A null model that cannot be fitted.
+    #[error(transparent)]
+    Model(model::Error),
     /// A cohort that cannot be simulated.
     #[error(transparent)]
     Simulation(#[from] simulate::Error),
@@ -29,6 +32,12 @@ pub enum Error {
     /// The user asked for the work to stop.
     #[error("interrupted")]
     Interrupted,
+}
+
+impl From<model::Error> for Error {
+    fn from(error: model::Error) -> Self {
+        if let model::Error::Interrupted = error { Self::Interrupted } else { Self::Model(error) }
+    }
 }
 
 impl Error {

@@ -14,7 +14,7 @@ use tables::Staging;
 
 use crate::{
     Context, Error, Input, Paths, Result, Summary,
-    input::{Chosen, Selection, open_source},
+    input::{Chosen, Selection},
     units::{counted, grouped},
 };
 
@@ -44,7 +44,7 @@ pub(crate) fn cohort_files(out: &Path) -> Vec<PathBuf> {
 pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     options.paths().guard()?;
     let format = OutputFormat::of(&options.out)?;
-    let source = open_source(&options.input)?;
+    let source = options.input.open_within(context.memory)?;
     let (chosen, selection) = (Chosen::new(&options.input, &source, false)?, Selection::new(&options.input)?);
     let kept: Vec<usize> = (0..chosen.wanted.len()).filter(|&sample| chosen.wanted[sample]).collect();
     let mut summary = Summary::default();
@@ -68,7 +68,7 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     let absent = selection.review()?;
     if written == 0 {
         return Err(Error::input(format!(
-            "--extract, --exclude and --chr leave none of the {}",
+            "--extract, --exclude, --chr and --min-info leave none of the {}",
             counted(read, "variant")
         )));
     }
@@ -91,7 +91,8 @@ fn copy(
 ) -> Result<[usize; 2]> {
     let (mut read, mut written, mut rows, mut outcome) = (0, 0, Vec::new(), Ok(()));
     let mut write_block = |block: &Block| {
-        let chosen: Vec<usize> = (0..block.variants.len()).filter(|&i| selection.chooses(&block.variants[i])).collect();
+        let is_chosen = |variant| selection.chooses(variant) && !selection.is_poorly_imputed(variant);
+        let chosen: Vec<usize> = (0..block.variants.len()).filter(|&i| is_chosen(&block.variants[i])).collect();
         let length = row_bytes(order.map_or(block.samples, SampleOrder::samples));
         if let Some(order) = order {
             rows.resize(chosen.len() * length, 0);

@@ -20,15 +20,18 @@
 //! | stage | on values | on files |
 //! |---|---|---|
 //! | filter | [`filter::sift`] | [`filter::run`] |
+//! | fit | [`fit::Fitter`] | [`fit::run`] |
 //! | score | [`score::search`] | [`score::run`] |
 //! | merge | [`merge::Merger`] | [`merge::run`] |
 //! | test | [`verdicts::Tester::judge`] | [`verdicts::run`] |
 //! | report | [`report::Reporter::render`] | [`report::run`] |
 //! | scan | [`scan::analyse`] | [`scan::run`] |
 
+mod checkpoint;
 mod context;
 mod error;
 pub mod filter;
+pub mod fit;
 pub mod import;
 pub mod input;
 pub mod merge;
@@ -43,6 +46,7 @@ mod summary;
 pub mod units;
 pub mod verdicts;
 
+pub use checkpoint::{Checkpoint, Checkpoints};
 pub use context::{Context, Resources};
 pub use error::{Error, Result};
 pub use formats::Wanted;

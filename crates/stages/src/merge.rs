@@ -1,4 +1,4 @@
-//! The merge stage: joins the shards of a search into the table that the whole search would have written.
+//! The merge stage: joins the shards of a search, or of its permutations, into the table that one run would have written.
 
 use std::{
     collections::BTreeMap,
@@ -10,12 +10,13 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use search::Shortlist;
 use serde::{Deserialize, Serialize};
-use tables::{Candidates, Output};
+use tables::{Candidates, Kind, Output, Permutations, Reader, Table};
 
 use crate::{
     Context, Error, Paths, Result, Summary,
     score::{self, Scoring},
     units::counted,
+    verdicts,
 };
 
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize, JsonSchema)]
@@ -24,7 +25,7 @@ pub struct Options {
     /// The table of every shard, in any order
     #[arg(required = true)]
     pub parts: Vec<PathBuf>,
-    /// The candidates table to write
+    /// The table to write
     #[arg(long, value_name = "FILE")]
     pub out: PathBuf,
 }
@@ -42,8 +43,13 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     if !context.dry_run {
         Output::check(&options.out)?;
     }
-    let part = Candidates::read(first)?;
-    let scoring = Scoring::stored(&part.metadata);
+    let table = Table::read(first)?;
+    if table.metadata.as_ref().is_some_and(|metadata| metadata.kind == Kind::Results) {
+        return join_permutations(&table, options, context);
+    }
+    let part = Candidates::from_table(&table)?;
+    let unknown = || Error::file(first, "has options or a score that this release lacks; score it again");
+    let scoring: Scoring = part.metadata.recorded("score").ok_or_else(unknown)?;
     let mut merger = Merger::new(first, part, &scoring)?;
     // A few parts at a time, so that the memory does not grow with their number.
     for paths in others.chunks(8 * context.threads()) {
@@ -68,6 +74,52 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     Ok(summary)
 }
 
+/// The shards of a test have the same rows, and differ in their permutations.
+fn join_permutations(first: &Table, options: &Options, context: &Context) -> Result<Summary> {
+    let mut seen = BTreeMap::new();
+    let mut parts: Vec<Permutations> = Vec::new();
+    let mut alpha = 0.0;
+    for path in &options.parts {
+        let testing = Reader::open(path)?.head.expect(&[Kind::Results])?.findings.test.clone().unwrap_or_default();
+        let Some((part, shard)) = testing.permutations.and_then(|part| part.shard.map(|shard| (part, shard))) else {
+            return Err(Error::file(path, "is no shard; merge joins the tables of score --shard, or of test --shard"));
+        };
+        if parts
+            .first()
+            .is_some_and(|other| other.digest != part.digest || other.shard.is_none_or(|of| of[1] != shard[1]))
+        {
+            let message = format!("is not of the same test as {}", first.path.display());
+            return Err(Error::file(
+                path,
+                format!("{message}. Test every shard with the same command, seed and files"),
+            ));
+        }
+        admit(&mut seen, shard, path)?;
+        alpha = testing.alpha;
+        parts.push(part);
+    }
+    check_complete(&seen, parts[0].shard.map_or(1, |shard| shard[1]))?;
+    let joined = verdicts::join_permutations(first, &parts)?;
+    let shards = counted(parts.len(), "shard");
+    let mut summary = Summary::default();
+    summary.count("shards", parts.len());
+    if context.dry_run {
+        summary.say(format!("Would merge {shards} and write {}", options.out.display()));
+        return Ok(summary);
+    }
+    joined.write(&options.out)?;
+    let all = joined.metadata.iter().flat_map(|metadata| &metadata.findings.test).flat_map(|of| &of.permutations);
+    summary.lines.extend(all.map(|permutations| verdicts::of_permutations(permutations, alpha)));
+    summary.say(format!("Wrote {} from {shards}", options.out.display()));
+    Ok(summary)
+}
+
+/// Fails if the shard has been seen before.
+fn admit(seen: &mut BTreeMap<u32, PathBuf>, [number, count]: [u32; 2], name: &Path) -> Result<()> {
+    let Some(earlier) = seen.insert(number, name.to_owned()) else { return Ok(()) };
+    Err(Error::file(name, format!("is shard {number}/{count}, and so is {}; give each shard once", earlier.display())))
+}
+
 /// The shards so far. Each comes with a name for messages.
 pub struct Merger {
     merged: Candidates,
@@ -82,8 +134,8 @@ pub struct Merger {
 impl Merger {
     /// `scoring` is that of the search.
     pub fn new(name: &Path, part: Candidates, scoring: &Scoring) -> Result<Self> {
-        let goal = scoring.goal(part.searched().alpha, part.searched().combinations);
-        if goal.scores != part.scores || goal.top == 0 {
+        let goal = scoring.goal(part.scores.clone(), part.searched().alpha, part.searched().combinations);
+        if !part.scores.starts_with(&scoring.scores(part.metadata.samples.trait_kind())?) || goal.top == 0 {
             return Err(Error::file(name, "is not as score wrote it; score it again"));
         }
         Ok(Self {
@@ -100,11 +152,7 @@ impl Merger {
             let message = format!("is not of the same search as {}: {difference}", self.first.display());
             return Err(Error::file(name, format!("{message}. Score every shard with the same command and files")));
         }
-        let [number, count] = shard_of(&part);
-        if let Some(earlier) = self.seen.insert(number, name.to_owned()) {
-            let repeat = format!("is shard {number}/{count}, and so is {}", earlier.display());
-            return Err(Error::file(name, format!("{repeat}; give each shard once")));
-        }
+        admit(&mut self.seen, shard_of(&part), name)?;
         self.merged.rows.append(&mut part.rows);
         self.merged.variants.extend(part.variants);
         self.merged.metadata.members.extend(part.metadata.members);
@@ -174,8 +222,5 @@ fn check_complete(seen: &BTreeMap<u32, PathBuf>, count: u32) -> Result<()> {
     }
     names.extend(missing.next().map(|_| "…".to_owned()));
     let number = counted((count as usize).saturating_sub(seen.len()), "shard");
-    Err(Error::input(format!(
-        "the parts lack {number}: {}. Score each with --shard, and merge again",
-        names.join(", ")
-    )))
+    Err(Error::input(format!("the parts lack {number}: {}. Run each with --shard, and merge again", names.join(", "))))
 }

@@ -8,12 +8,15 @@ use std::{
 use arrow_array::RecordBatch;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tables::{Candidates, Kind, Metadata, Output, Staging, Table, Variants, Writer};
+use stats::TraitKind;
+use tables::{Candidates, Kind, Metadata, Output, Staging, Table, Variants, Writer, resolved};
 
 use crate::{
-    Context, Genotypes, Input, Paths, Result, Summary, filter,
+    Checkpoint, Checkpoints, Context, Genotypes, Input, Paths, Result, Summary, filter,
+    fit::{self, Fitted, Fitter},
+    input::Terms,
     report::{self, Rendered, Reporter},
-    score::{self, Checkpoint, Pooling, Prepared, Request},
+    score::{self, Pooling, Prepared, Request},
     verdicts::{self, Tester},
 };
 
@@ -33,7 +36,7 @@ pub struct Options {
     pub analysis: Analysis,
     #[command(flatten)]
     #[serde(flatten)]
-    pub checkpoints: score::Checkpoints,
+    pub checkpoints: Checkpoints,
     #[command(flatten)]
     #[serde(flatten)]
     pub report: report::Extras,
@@ -55,6 +58,9 @@ pub struct Analysis {
     pub sets: score::Sets,
     #[command(flatten)]
     #[serde(flatten)]
+    pub model: fit::Modelling,
+    #[command(flatten)]
+    #[serde(flatten)]
     pub test: verdicts::Judging,
 }
 
@@ -70,9 +76,13 @@ pub struct Scan {
 
 impl Options {
     pub fn paths(&self) -> Paths {
-        let Analysis { sets, test, .. } = &self.analysis;
-        let paths = Paths::default().reading_input(&self.input).reading(&test.covar);
-        self.report.paths(sets.paths(paths)).writing(file_names().map(|name| self.out.join(name)))
+        let Analysis { sets, model, .. } = &self.analysis;
+        let paths = model.paths(Paths::default().reading_input(&self.input));
+        // An earlier scan's networks are removed from the folder, unless this one's take their place.
+        let is_replaced = self.report.networks.as_deref().map(resolved) == Some(resolved(&self.out));
+        let stale = report::NETWORK_FILES.into_iter().filter(|_| !is_replaced).map(str::to_owned);
+        let names = file_names().into_iter().chain(stale);
+        self.report.paths(sets.paths(paths)).writing(names.map(|name| self.out.join(name)))
     }
 }
 
@@ -81,41 +91,57 @@ impl Analysis {
         Request { alpha: Some(self.test.alpha), ..Request::of(&self.score) }
     }
 
-    /// Filters the genotypes and plans the search. Also returns the metadata of the variants table.
+    /// Fails on options that do not go together, before any file is read.
+    pub fn check(&self) -> Result<()> {
+        self.request().check(self.sets.with.is_some())?;
+        self.test.check(&self.model)
+    }
+
+    /// Filters the genotypes, fits the null model and plans the search. Also returns the variants table's metadata.
     fn prepare(
         &self,
         genotypes: &mut Genotypes,
-        mut variants: impl FnMut(RecordBatch) -> Result<()> + Send,
+        covariates: Terms,
+        variants: VariantSink,
         context: &Context,
-    ) -> Result<(Prepared, Metadata)> {
+    ) -> Result<(Prepared, Fitted, Metadata)> {
+        self.score.scores(genotypes.kind())?;
+        self.test.check_trait(genotypes.kind())?;
         let mut pooling = Pooling::new(&self.sets, self.filter.max_p)?;
+        let fitter = Fitter::of_terms(&self.model, covariates, genotypes, context)?;
         if genotypes.suits_one_pass(self.score.order, context) {
             genotypes.make_resident(context)?;
         }
         let filtered = filter::sift(genotypes, &self.filter, context, |members, assessments| {
-            members.iter().zip(assessments).for_each(|(member, row)| _ = pooling.add(member, row.reason));
-            variants(Variants::batch(members, assessments))
+            members
+                .iter()
+                .zip(assessments)
+                .for_each(|(member, row)| _ = pooling.add(member, row, genotypes.selection()));
+            variants(Variants::batch(genotypes.kind(), members, assessments))
         })?;
         let mut pooled = pooling.finish(genotypes)?;
         pooled.metadata.record("filter", &self.filter);
-        Ok((Prepared::of_pools(genotypes, pooled, self.request(), context)?, filtered))
+        let (prepared, fitted) = Prepared::of_pools(genotypes, pooled, fitter, self.request(), context)?;
+        Ok((prepared, fitted, filtered))
     }
 }
 
-/// Filters, scores and tests. The variants table may be large, so its rows go to `variants` as they are made.
+/// Filters, fits, scores and tests. The variants table may be large, so its rows go to `variants` as they are made.
+/// The checkpoints are those of the search and of the permutations.
 pub fn analyse(
     genotypes: &mut Genotypes,
+    covariates: Terms,
     analysis: &Analysis,
-    variants: impl FnMut(RecordBatch) -> Result<()> + Send,
-    checkpoint: Option<&Checkpoint>,
+    variants: VariantSink,
+    checkpoints: [Option<&Checkpoint>; 2],
     context: &Context,
 ) -> Result<Scan> {
-    // A fault in the last stage's own inputs must not wait for the end of the search.
-    Tester::new(&analysis.test, genotypes)?;
-    let (prepared, filtered) = analysis.prepare(genotypes, variants, context)?;
+    let (prepared, fitted, filtered) = analysis.prepare(genotypes, covariates, variants, context)?;
     let mut summary = prepared.summary();
-    let (candidates, _) = prepared.run(checkpoint, context)?;
-    let results = Tester::new(&analysis.test, genotypes)?.judge(candidates.clone(), &analysis.score, context)?;
+    let (candidates, _) = prepared.run(checkpoints[0], context)?;
+    let tester = Tester { checkpoint: checkpoints[1], ..Tester::new(&analysis.test, genotypes) };
+    let results = tester.judge(candidates.clone(), &analysis.score, fitted, context)?;
+    summary.extend(fit::summarise(&results.testing().fit, genotypes.kind()));
     summary.extend(score::summarise(&candidates)).extend(verdicts::summarise(&results));
     Ok(Scan { filtered, candidates, results: results.table(), summary })
 }
@@ -125,22 +151,23 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     let started = Instant::now();
     let analysis = &options.analysis;
     options.paths().guard()?;
-    analysis.request().check(analysis.sets.with.is_some())?;
-    let mut genotypes = Genotypes::open(&options.input, &options.out)?;
+    analysis.check()?;
+    let mut genotypes = Genotypes::open(&options.input, &options.out, context)?;
     let reporter = Reporter::new(&options.report)?;
+    let covariates = genotypes.covariates(&analysis.model.covariates)?;
     if context.dry_run {
-        Tester::new(&analysis.test, &genotypes)?;
-        let (prepared, _) = analysis.prepare(&mut genotypes, |_| Ok(()), context)?;
+        let (prepared, ..) = analysis.prepare(&mut genotypes, covariates, &mut |_| Ok(()), context)?;
         let mut summary = prepared.summary();
         summary.extend(prepared.forecast(started.elapsed().as_secs_f64(), context)?);
         summary.say("The time leaves out the tests, which grow with the number of hits, and any permutations");
         return Ok(summary);
     }
-    let checkpoint = Checkpoint::beside(&options.out.join(Kind::Candidates.file_name()), &options.checkpoints);
-    let summary = save(&options.out, &reporter, |variants| {
-        analyse(&mut genotypes, analysis, variants, checkpoint.as_ref(), context)
+    let beside = |kind: Kind| Checkpoint::beside(&options.out.join(kind.file_name()), &options.checkpoints);
+    let checkpoints = [Kind::Candidates, Kind::Results].map(beside);
+    let summary = save(&options.out, genotypes.kind(), &reporter, |variants| {
+        analyse(&mut genotypes, covariates, analysis, variants, checkpoints.each_ref().map(Option::as_ref), context)
     })?;
-    checkpoint.into_iter().for_each(Checkpoint::remove);
+    checkpoints.into_iter().flatten().for_each(Checkpoint::remove);
     Ok(summary)
 }
 
@@ -148,10 +175,15 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
 pub type VariantSink<'a> = &'a mut (dyn FnMut(RecordBatch) -> Result<()> + Send);
 
 /// Claims a folder, and fills it with the scan that `produce` gives.
-pub fn save(out: &Path, reporter: &Reporter, produce: impl FnOnce(VariantSink) -> Result<Scan>) -> Result<Summary> {
+pub fn save(
+    out: &Path,
+    kind: TraitKind,
+    reporter: &Reporter,
+    produce: impl FnOnce(VariantSink) -> Result<Scan>,
+) -> Result<Summary> {
     let staging = Staging::new(out, "scan")?;
     let (mut summary, rendered) =
-        stage(staging.folder(), reporter, produce).map_err(|error| error.unstaged(&staging))?;
+        stage(staging.folder(), kind, reporter, produce).map_err(|error| error.unstaged(&staging))?;
     staging.commit(&file_names(), &report::NETWORK_FILES)?;
     summary.extend(reporter.save_networks(&rendered)?);
     summary.say(format!("Wrote {} to {}", file_names().join(", "), out.display()));
@@ -160,11 +192,12 @@ pub fn save(out: &Path, reporter: &Reporter, produce: impl FnOnce(VariantSink) -
 
 fn stage(
     folder: &Path,
+    kind: TraitKind,
     reporter: &Reporter,
     produce: impl FnOnce(VariantSink) -> Result<Scan>,
 ) -> Result<(Summary, Rendered)> {
     let path = |kind: Kind| folder.join(kind.file_name());
-    let no_rows = Variants::batch(&[], &[]);
+    let no_rows = Variants::batch(kind, &[], &[]);
     let mut writer = Writer::create(&path(Kind::Variants), no_rows.schema())?;
     let mut markers = Vec::new();
     let scan = produce(&mut |rows| {

@@ -141,13 +141,14 @@ impl<'a> View<'a> {
 fn is_main(kind: Kind, column: &str) -> bool {
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| column.starts_with(prefix));
     match kind {
-        Kind::Variants => !starts(&["controls_", "cases_"]),
+        Kind::Variants => !starts(&["controls_", "cases_", "samples_"]),
         Kind::Candidates => !starts(&["index_", "chrom_", "pos_"]) && !column.ends_with("_rank"),
         Kind::Results => {
-            let main = ["n", "r2", "assoc_neglog10p", "interaction_neglog10p", "verdict", "explained_by"];
+            let main =
+                ["n", "r2", "assoc_neglog10p", "interaction_neglog10p", "checked_neglog10p", "verdict", "explained_by"];
             starts(&["id_"]) || main.contains(&column)
         }
-        Kind::Study => true,
+        Kind::NullModel | Kind::Study => true,
     }
 }
 

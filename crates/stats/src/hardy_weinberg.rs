@@ -2,10 +2,20 @@
 
 use std::f64::consts::{LN_2, LN_10};
 
+use crate::{first_where, inference::Estimate};
+
 /// Terms this far below the sum so far end a tail, which by then falls faster than a geometric series.
 const NEGLIGIBLE: f64 = 1e-10;
 /// Log-probabilities this close are a tie.
 const TIE: f64 = 1e-7;
+
+/// The share of its expected heterozygotes that a variant lacks, with the standard error of a variant in equilibrium.
+pub fn inbreeding(genotypes: [u32; 3]) -> Option<Estimate> {
+    let [zero, one, two] = genotypes.map(f64::from);
+    let alleles = (2.0 * zero + one) * (2.0 * two + one);
+    let value = (4.0 * zero * two - one * one) / alleles;
+    (alleles > 0.0).then(|| Estimate { value, standard_error: (zero + one + two).sqrt().recip() })
+}
 
 /// Tests cohorts of up to a number of samples.
 pub struct HardyWeinberg {
@@ -34,8 +44,9 @@ impl HardyWeinberg {
         };
         let (last, observed) = (rare / 2, hets / 2);
         let expected = rare * (2 * samples - rare) / (4 * samples);
-        let peak =
-            first(expected.saturating_sub(2), last.min(expected + 2), |step| ln_weight(step + 1) <= ln_weight(step));
+        let peak = first_where(expected.saturating_sub(2)..last.min(expected + 2), |step| {
+            ln_weight(step + 1) <= ln_weight(step)
+        });
         let level = ln_weight(observed);
         if level + TIE >= ln_weight(peak) {
             return Some(0.0);
@@ -44,13 +55,14 @@ impl HardyWeinberg {
         // Each tail is summed from its inner end, relative to the observed term so that nothing underflows.
         let mut sum = 0.0;
         let in_tail = |step| ln_weight(step) <= level + TIE;
-        let above = if observed > peak { observed } else { first(peak, last + 1, in_tail) };
+        let above = if observed > peak { observed } else { first_where(peak..last + 1, in_tail) };
         if above <= last {
             let [rares, hets, commons] = genotypes(above).map(|count| count as f64);
             let ratio = |s: f64| 4.0 * (rares - s) * (commons - s) / ((hets + 2.0 * s + 1.0) * (hets + 2.0 * s + 2.0));
             sum += (ln_weight(above) - level).exp() * tail(ratio);
         }
-        let below = if observed < peak { Some(observed) } else { first(0, peak, |step| !in_tail(step)).checked_sub(1) };
+        let below =
+            if observed < peak { Some(observed) } else { first_where(0..peak, |step| !in_tail(step)).checked_sub(1) };
         if let Some(below) = below {
             let [rares, hets, commons] = genotypes(below).map(|count| count as f64);
             let ratio =
@@ -74,15 +86,6 @@ fn tail(ratio: impl Fn(f64) -> f64) -> f64 {
         step += 4.0;
     }
     sum
-}
-
-/// The first step of `low..high` from which `holds` is true, or `high`.
-fn first(mut low: usize, mut high: usize, holds: impl Fn(usize) -> bool) -> usize {
-    while low < high {
-        let middle = low.midpoint(high);
-        (low, high) = if holds(middle) { (low, middle) } else { (middle + 1, high) };
-    }
-    low
 }
 
 #[cfg(test)]

@@ -59,7 +59,7 @@ impl Candidates {
             variants.extend(column.iter().copied().zip(read_variants(table, &format!("_{member}"))?));
             indices.push(column);
         }
-        let score_of = |column: &str| Score::ALL.iter().copied().find(|score| score.rank_column() == column);
+        let score_of = |column: &str| Score::of_rank_column(column, metadata.samples.trait_kind());
         let scores: Vec<Score> =
             table.rows.schema().fields().iter().filter_map(|field| score_of(field.name())).collect();
         let mut values: Vec<Vec<Option<f64>>> = Vec::new();

@@ -2,13 +2,20 @@
 
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, BooleanArray, Float64Array, Int64Array, RecordBatch, StringArray};
+use arrow_array::{
+    ArrayRef, ArrowPrimitiveType, BooleanArray, Float64Array, Int64Array, ListArray, RecordBatch, StringArray,
+};
 
 /// Named columns of one length. Every column may hold nulls, so that the schema never depends on the rows.
 #[derive(Clone, Debug, Default)]
 pub struct Columns(Vec<(String, ArrayRef)>);
 
 impl Columns {
+    pub fn of(rows: &RecordBatch) -> Self {
+        let names = rows.schema_ref().fields().iter().map(|field| field.name().clone());
+        Self(names.zip(rows.columns().iter().cloned()).collect())
+    }
+
     /// Adds a column, or replaces the one of that name.
     pub fn array(&mut self, name: &str, array: ArrayRef) -> &mut Self {
         match self.0.iter_mut().find(|column| column.0 == name) {
@@ -34,6 +41,15 @@ impl Columns {
 
     pub fn flags(&mut self, name: &str, values: impl IntoIterator<Item = Option<bool>>) -> &mut Self {
         self.array(name, Arc::new(BooleanArray::from_iter(values)))
+    }
+
+    /// A list of numbers in each row.
+    pub fn lists<T: ArrowPrimitiveType, List: IntoIterator<Item = Option<T::Native>>>(
+        &mut self,
+        name: &str,
+        lists: impl IntoIterator<Item = List>,
+    ) -> &mut Self {
+        self.array(name, Arc::new(ListArray::from_iter_primitive::<T, _, _>(lists.into_iter().map(Some))))
     }
 
     pub fn to_batch(&self) -> RecordBatch {

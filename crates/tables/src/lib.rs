@@ -2,25 +2,30 @@
 
 mod candidates;
 mod columns;
+mod fit;
 mod metadata;
 mod output;
 mod pool;
 mod reader;
-pub mod results;
+mod results;
 mod staging;
 mod table;
+mod testing;
 mod variants;
 mod writer;
 
 pub use candidates::Candidates;
 pub use columns::Columns;
+pub use fit::{Fit, FittedCovariate, SavedModel};
 pub use metadata::{FORMAT_VERSION, Findings, Fingerprint, Kind, METADATA_KEY, MapDigest, Metadata, Samples, Searched};
 pub use output::{Output, folder_of, hidden_beside, resolved};
 pub use pool::Pool;
 pub use reader::{Reader, is_parquet};
+pub use results::{Results, read_cells};
 pub use runtime::FileError as Error;
 pub use staging::{Staging, remove};
-pub use table::Table;
+pub use table::{Lists, Table};
+pub use testing::{Check, Permutations, Testing};
 pub use variants::{Assessment, Reason, Variants, missing_rate, read_variants};
 pub use writer::{GROUP_ROWS, Writer, write};
 

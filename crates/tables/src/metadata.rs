@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use genotypes::{Counts, Variant};
 use serde::{Deserialize, Serialize};
+use stats::TraitKind;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::{Pool, results::Testing};
+use crate::{Fit, Pool, Testing};
 
 /// The key in a Parquet footer that holds the [`Metadata`], as JSON.
 pub const METADATA_KEY: &str = "epistream";
@@ -22,6 +23,7 @@ pub enum Kind {
     Variants,
     Candidates,
     Results,
+    NullModel,
     /// A table that no stage reads, such as that of a power study.
     Study,
 }
@@ -33,6 +35,7 @@ impl Kind {
             Self::Variants => "variants",
             Self::Candidates => "candidates",
             Self::Results => "results",
+            Self::NullModel => "null_model",
             Self::Study => "study",
         }
     }
@@ -58,6 +61,16 @@ impl Fingerprint {
     pub fn then(self, counts: &Counts) -> Self {
         let bytes = counts.0.map(|class| class.map(u32::to_le_bytes));
         Self(xxh3_64_with_seed(bytes.as_flattened().as_flattened(), self.0))
+    }
+
+    /// The fingerprint of some numbers, in this order.
+    pub fn of_sequence(values: impl IntoIterator<Item = f64>) -> Self {
+        Self(values.into_iter().fold(0, |hash, value| xxh3_64_with_seed(&value.to_le_bytes(), hash)))
+    }
+
+    /// The fingerprint of some numbers, in any order.
+    pub fn of_values(values: impl IntoIterator<Item = f64>) -> Self {
+        Self(values.into_iter().map(|value| xxh3_64_with_seed(&value.to_le_bytes(), 0)).fold(0, u64::wrapping_add))
     }
 }
 
@@ -103,10 +116,20 @@ impl MapDigest {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Samples {
     pub read: u64,
+    /// With a quantitative trait, all samples that are used.
     pub controls: u64,
     pub cases: u64,
+    /// Of a quantitative trait's values.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub values: Option<Fingerprint>,
     /// Each reason for leaving samples out, in words, with their number.
     pub left_out: Vec<(String, u64)>,
+}
+
+impl Samples {
+    pub fn trait_kind(&self) -> TraitKind {
+        if self.values.is_some() { TraitKind::Quantitative } else { TraitKind::CaseControl }
+    }
 }
 
 /// The combinations that a search chose from.
@@ -130,6 +153,9 @@ pub struct Searched {
     pub alpha: Option<f64>,
     /// Whether so many passed that threshold that only the best `--max-significant` of them are.
     pub overflowed: bool,
+    /// Of the residuals that it ranked on, if it did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub residuals: Option<Fingerprint>,
     /// A digest of all that decides the rows, shared by the shards of one search and by nothing else.
     pub digest: String,
     /// The shard's number, from 1, and the number of shards.
@@ -174,6 +200,9 @@ pub struct Metadata {
 pub struct Findings {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub test: Option<Testing>,
+    /// That of the fit stage.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fit: Option<Fit>,
     /// That of a power study.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seed: Option<u64>,

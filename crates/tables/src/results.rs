@@ -1,141 +1,29 @@
 //! The results table: the candidates with their tests and verdicts, the most significant interaction first.
 
-use std::sync::Arc;
-
 use arrow_array::{
-    ArrayRef, ListArray, UInt32Array,
+    RecordBatch, UInt32Array,
     types::{Float64Type, Int64Type},
 };
-use genotypes::CompactString;
-pub use genotypes::Verdict;
-use search::Combination;
-use serde::{Deserialize, Serialize};
-use stats::{
-    NegLog10P, Test,
-    inference::{OddsRatio, cell_odds_ratios},
-};
+use model::{CellMean, Cells, Discovery, Judged, Statistic, Tested, ranking};
+use stats::{TraitKind, inference::Estimate};
 
-use crate::{Candidates, Columns, Kind, Table};
-
-/// The value of `explained_by` for a hit that falls to the principal components.
-pub const STRUCTURE: &str = "structure";
-
-/// A test with its p-value.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Tested {
-    pub g: f64,
-    pub df: u32,
-    pub neglog10p: Option<NegLog10P>,
-    /// Family-wise, from permutations.
-    pub permuted: Option<NegLog10P>,
-}
-
-impl From<Test> for Tested {
-    fn from(test: Test) -> Self {
-        Self { g: test.g, df: test.df, neglog10p: test.neglog10p(), permuted: None }
-    }
-}
-
-/// What the test stage adds to a candidate.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Row {
-    pub combination: Combination,
-    pub table: stats::Table,
-    pub association: Tested,
-    pub interaction: Tested,
-    /// The interaction's q-value over the whole space.
-    pub false_discovery: Option<NegLog10P>,
-    pub additive: Option<OddsRatio>,
-    pub verdict: Verdict,
-    /// A variant's ID, or [`STRUCTURE`].
-    pub explained_by: Option<CompactString>,
-    /// A hit's interaction p-value given the confounder that weakens it most.
-    pub checked: Option<NegLog10P>,
-    /// A hit's clump, from 1, and whether it leads it.
-    pub clump: Option<(u32, bool)>,
-}
-
-/// The positions of the rows in the order of the table: by interaction p, and then by index.
-pub fn ranking(rows: &[Row]) -> Vec<usize> {
-    let key = |row: &Row| row.interaction.neglog10p.map_or(-1.0, |p| p.0);
-    let mut keys: Vec<_> = rows.iter().enumerate().map(|(at, row)| (key(row), row.combination, at)).collect();
-    keys.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
-    keys.into_iter().map(|key| key.2).collect()
-}
-
-/// What became of a check for confounders.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Check {
-    #[default]
-    NoHits,
-    Off,
-    TooFewVariants,
-    /// The principal components do not predict the trait, so they confound nothing.
-    Unrelated,
-    Done,
-}
-
-impl Check {
-    /// Words that follow the name of the check.
-    pub fn description(self) -> &'static str {
-        match self {
-            Self::NoHits => "had no hit to check",
-            Self::Off => "was turned off",
-            Self::TooFewVariants => "needs more variants than the cohort has",
-            Self::Unrelated => "found no structure that predicts the trait",
-            Self::Done => "was done",
-        }
-    }
-}
-
-/// How the rows were judged. P-values are −log10 p.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Testing {
-    pub alpha: f64,
-    /// The number of tests that the interaction's threshold corrects for.
-    pub tests: f64,
-    pub interaction_threshold: f64,
-    pub assoc_threshold: f64,
-    /// The controls, then the cases, that have every covariate.
-    pub samples: [u64; 2],
-    pub covariates: Vec<String>,
-    /// What the user should know of them, in sentences.
-    pub notes: Vec<String>,
-    pub phantom_check: Check,
-    pub structure_check: Check,
-    pub permutations: Option<Permutations>,
-    /// Present where the candidates were a list from elsewhere: each of its combinations that could not be tested,
-    /// with the reason.
-    pub not_found: Option<Vec<String>>,
-    /// The interaction p-values of a random sample of all combinations, ascending.
-    pub qq: Vec<f32>,
-}
-
-/// The best p-value of the whole search under each null trait, ascending.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Permutations {
-    pub interaction: Vec<f64>,
-    pub association: Vec<f64>,
-    /// The lower-order effects that the null for interaction keeps.
-    pub kept_effects: Vec<String>,
-}
+use crate::{Candidates, Columns, Kind, Result, Table, Testing};
 
 /// A results table. Row `i` belongs to row `i` of the candidates.
 #[derive(Clone, Debug)]
 pub struct Results {
     /// Their variants have the alleles that the tables count, and their metadata has the [`Testing`].
     pub candidates: Candidates,
-    pub rows: Vec<Row>,
+    /// The candidates as their file held them, with any columns that no stage knows.
+    pub stored: Option<RecordBatch>,
+    pub rows: Vec<Judged>,
 }
 
 impl Results {
-    pub fn new(mut candidates: Candidates, rows: Vec<Row>, testing: Testing) -> Self {
+    pub fn new(mut candidates: Candidates, rows: Vec<Judged>, testing: Testing) -> Self {
         candidates.metadata.kind = Kind::Results;
         candidates.metadata.findings.test = Some(testing);
-        Self { candidates, rows }
+        Self { candidates, stored: None, rows }
     }
 
     pub fn testing(&self) -> &Testing {
@@ -144,58 +32,173 @@ impl Results {
 
     /// The table in memory.
     pub fn table(&self) -> Table {
-        let (candidates, ranking) = (self.candidates.columns().to_batch(), ranking(&self.rows));
-        let mut columns = Columns::default();
+        let ranking = ranking(&self.rows);
         let taken = UInt32Array::from_iter_values(ranking.iter().map(|&at| at as u32));
-        for (field, column) in candidates.schema().fields().iter().zip(candidates.columns()) {
-            columns.array(field.name(), arrow_select::take::take(column, &taken, None).expect("the rows exist"));
+        let mut columns = Columns::default();
+        for batch in self.stored.iter().chain([&self.candidates.columns().to_batch()]) {
+            for (field, column) in batch.schema().fields().iter().zip(batch.columns()) {
+                columns.array(field.name(), arrow_select::take::take(column, &taken, None).expect("the rows exist"));
+            }
         }
-        self.add_columns(&ranking.iter().map(|&at| &self.rows[at]).collect::<Vec<_>>(), &mut columns);
-        Table::new(columns.to_batch(), self.candidates.metadata.clone())
+        let rows = Vec::from_iter(ranking.iter().map(|&at| &self.rows[at]));
+        let kind = self.candidates.metadata.samples.trait_kind();
+        self.add_alleles(&rows, &mut columns);
+        let mut sheet = Sheet { rows: &rows, kind, columns };
+        sheet.add_counts();
+        sheet.add_tests();
+        sheet.add_verdicts();
+        sheet.add_effects();
+        if self.testing().not_found.is_some() {
+            sheet.add_discoveries();
+        }
+        Table::new(sheet.columns.to_batch(), self.candidates.metadata.clone())
     }
 
-    fn add_columns(&self, rows: &[&Row], columns: &mut Columns) {
-        let rows = || rows.iter().copied();
+    fn add_alleles(&self, rows: &[&Judged], columns: &mut Columns) {
         for member in 0..self.candidates.searched().order {
-            let variants: Vec<_> =
-                rows().map(|row| &self.candidates.variants[&row.combination.members()[member]]).collect();
+            let variants = rows.iter().map(|row| &self.candidates.variants[&row.combination.members()[member]]);
+            let variants = Vec::from_iter(variants);
             columns
                 .texts(&format!("allele_{}", member + 1), variants.iter().map(|v| v.allele.as_ref()))
                 .texts(&format!("other_allele_{}", member + 1), variants.iter().map(|v| v.other_allele.as_ref()));
         }
-        let counts = |class: usize| -> ArrayRef {
-            let lists = rows().map(|row| Some(row.table.cells().iter().map(move |cell| Some(i64::from(cell[class])))));
-            Arc::new(ListArray::from_iter_primitive::<Int64Type, _, _>(lists))
-        };
-        let of_cells = |value: fn(OddsRatio) -> f64| -> ArrayRef {
-            let lists = rows().map(|row| Some(cell_odds_ratios(&row.table).map(move |ratio| ratio.map(value))));
-            Arc::new(ListArray::from_iter_primitive::<Float64Type, _, _>(lists))
-        };
-        columns
-            .integers("n", rows().map(|row| Some(row.table.samples().into())))
-            .array("cases", counts(1))
-            .array("controls", counts(0))
-            .floats("r2", rows().map(|row| stats::r2(&row.table)));
-        let tests = rows().map(|row| (row.association, row.interaction));
-        let (association, interaction): (Vec<_>, Vec<_>) = tests.unzip();
-        for (name, tests) in [("assoc", association), ("interaction", interaction)] {
-            columns
-                .floats(&format!("{name}_g"), tests.iter().map(|test| Some(test.g)))
-                .integers(&format!("{name}_df"), tests.iter().map(|test| Some(test.df.into())))
-                .floats(&format!("{name}_neglog10p"), tests.iter().map(|test| Some(test.neglog10p?.0)))
-                .floats(&format!("{name}_perm_neglog10p"), tests.iter().map(|test| Some(test.permuted?.0)));
-        }
-        columns
-            .floats("interaction_neglog10q", rows().map(|row| Some(row.false_discovery?.0)))
-            .texts("verdict", rows().map(|row| Some(row.verdict.name())))
-            .texts("explained_by", rows().map(|row| row.explained_by.as_ref()))
-            .floats("checked_neglog10p", rows().map(|row| Some(row.checked?.0)))
-            .integers("clump", rows().map(|row| Some(row.clump?.0.into())))
-            .flags("is_lead", rows().map(|row| Some(row.clump?.1)))
-            .floats("additive_or", rows().map(|row| Some(row.additive?.ratio())))
-            .floats("additive_se", rows().map(|row| Some(row.additive?.standard_error)))
-            .floats("additive_neglog10p", rows().map(|row| Some(row.additive?.neglog10p().0)))
-            .array("cell_or", of_cells(OddsRatio::ratio))
-            .array("cell_or_se", of_cells(|ratio| ratio.standard_error));
     }
+}
+
+/// The columns of some rows, in the making.
+struct Sheet<'a> {
+    rows: &'a [&'a Judged],
+    kind: TraitKind,
+    columns: Columns,
+}
+
+impl Sheet<'_> {
+    fn floats(&mut self, name: &str, value: impl Fn(&Judged) -> Option<f64>) {
+        self.columns.floats(name, self.rows.iter().map(|row| value(row)));
+    }
+
+    fn integers(&mut self, name: &str, value: impl Fn(&Judged) -> Option<u32>) {
+        self.columns.integers(name, self.rows.iter().map(|row| value(row).map(i64::from)));
+    }
+
+    fn add_counts(&mut self) {
+        self.integers("n", |row| Some(row.measures.cells.samples()));
+        let classes = match self.kind {
+            TraitKind::CaseControl => &[("cases", 1), ("controls", 0)][..],
+            TraitKind::Quantitative => &[("cell_n", 0)],
+        };
+        for &(name, class) in classes {
+            let counts = |row: &&Judged| {
+                Vec::from_iter(row.measures.cells.counts().cells().iter().map(|cell| Some(i64::from(cell[class]))))
+            };
+            self.columns.lists::<Int64Type, _>(name, self.rows.iter().map(counts));
+        }
+        self.floats("r2", |row| row.measures.cells.r2());
+    }
+
+    fn add_tests(&mut self) {
+        self.add_test("assoc", |row| &row.measures.association);
+        self.floats("assoc_perm_neglog10p", |row| Some(row.family_wise[1]?.0));
+        self.add_test("interaction", |row| &row.measures.interaction.full);
+        self.floats("interaction_perm_neglog10p", |row| Some(row.family_wise[0]?.0));
+        self.floats("interaction_neglog10q", |row| Some(row.false_discovery?.0));
+        self.add_test("product", |row| &row.measures.interaction.product);
+    }
+
+    fn add_test(&mut self, name: &str, test: fn(&Judged) -> &Tested) {
+        let statistics = |row: &Judged| match test(row).statistic {
+            Statistic::Deviance { g, chi2 } => (g, chi2, None),
+            Statistic::Variance { f, robust_chi2, residual_df } => (f, robust_chi2, Some(residual_df)),
+        };
+        let [first, second] = match self.kind {
+            TraitKind::CaseControl => ["g", "chi2"],
+            TraitKind::Quantitative => ["f", "robust_chi2"],
+        };
+        self.floats(&format!("{name}_{first}"), |row| Some(statistics(row).0));
+        self.integers(&format!("{name}_df"), |row| Some(test(row).df));
+        self.floats(&format!("{name}_neglog10p"), |row| Some(test(row).neglog10p?.0));
+        self.floats(&format!("{name}_{second}"), |row| Some(statistics(row).1));
+        if self.kind == TraitKind::Quantitative {
+            self.integers(&format!("{name}_residual_df"), |row| statistics(row).2);
+        }
+    }
+
+    fn add_verdicts(&mut self) {
+        let rows = || self.rows.iter();
+        self.columns
+            .texts("verdict", rows().map(|row| Some(row.verdict.name())))
+            .texts("explained_by", rows().map(|row| row.explained_by.as_ref()));
+        self.floats("adjusted_neglog10p", |row| Some(row.adjusted?.neglog10p.0));
+        self.floats("checked_neglog10p", |row| Some(row.checked?.neglog10p.0));
+        self.floats("checked_chi2", |row| Some(row.checked?.chi2));
+        self.integers("checked_df", |row| Some(row.checked?.df));
+        self.integers("checked_tests", |row| Some(row.checked?.tests));
+        self.integers("clump", |row| Some(row.clump?.0));
+        self.columns.flags("is_lead", self.rows.iter().map(|row| Some(row.clump?.1)));
+    }
+
+    fn add_effects(&mut self) {
+        self.add_estimate("additive", |row| row.measures.additive);
+        let cells = || self.rows.iter().map(|row| &row.measures.cells);
+        if self.kind == TraitKind::Quantitative {
+            let of_means = |value: fn(&CellMean) -> Option<f64>| {
+                cells()
+                    .map(move |cells| if let Cells::Values(means) = cells { &means[..] } else { &[] }.iter().map(value))
+            };
+            self.columns
+                .lists::<Float64Type, _>("cell_mean", of_means(|cell| cell.mean))
+                .lists::<Float64Type, _>("cell_se", of_means(|cell| cell.standard_error));
+            return;
+        }
+        let ratios = Vec::from_iter(cells().map(Cells::log_odds_ratios));
+        let of_ratios = |value: fn(Estimate) -> f64| {
+            ratios.iter().map(move |ratios| ratios.iter().map(move |ratio| ratio.map(value)))
+        };
+        self.columns
+            .lists::<Float64Type, _>("cell_or", of_ratios(|ratio| libm::exp(ratio.value)))
+            .lists::<Float64Type, _>("cell_or_se", of_ratios(|ratio| ratio.standard_error));
+    }
+
+    fn add_estimate(&mut self, name: &str, estimate: impl Fn(&Judged) -> Option<Estimate>) {
+        match self.kind {
+            TraitKind::CaseControl => self.floats(&format!("{name}_or"), |row| Some(libm::exp(estimate(row)?.value))),
+            TraitKind::Quantitative => self.floats(&format!("{name}_beta"), |row| Some(estimate(row)?.value)),
+        }
+        self.floats(&format!("{name}_se"), |row| Some(estimate(row)?.standard_error));
+        self.floats(&format!("{name}_neglog10p"), |row| Some(estimate(row)?.neglog10p().0));
+    }
+
+    fn add_discoveries(&mut self) {
+        let of = |value: fn(Discovery) -> Option<Estimate>| move |row: &Judged| value(row.discovery?);
+        self.add_estimate("discovery", of(|discovery| discovery.additive));
+        self.columns.flags("concordant", self.rows.iter().map(|row| row.discovery?.concordant));
+        self.add_estimate("combined", of(|discovery| discovery.combined));
+    }
+}
+
+/// The cells of each row of a results table of either kind of trait, or `None` if the table has none.
+pub fn read_cells(table: &Table, order: usize) -> Result<Option<Vec<Cells>>> {
+    let has_all = |names: &&&[&str]| names.iter().all(|name| table.has(name));
+    let layouts: [&[&str]; 2] = [&["controls", "cases"], &["cell_n", "cell_mean", "cell_se"]];
+    let Some(names) = layouts.iter().find(has_all) else { return Ok(None) };
+    let lists: Vec<_> = names.iter().map(|name| table.lists(name)).collect::<Result<_>>()?;
+    let count = |count: Option<f64>| count.unwrap_or_default() as u32;
+    let cells = |row: usize| {
+        if lists.iter().any(|list| list.row(row).len() != stats::cell_count(order)) {
+            let names = names.join(", ");
+            return Err(table.error(format!("row {}: {names} lack a value for a genotype; run test again", row + 1)));
+        }
+        let pairs = lists[0].row(row).zip(lists[1].row(row));
+        Ok(match lists.get(2) {
+            None => Cells::Classes(stats::Table::new(pairs.map(|(a, b)| [count(a), count(b)]).collect())),
+            Some(errors) => {
+                Cells::Values(Vec::from_iter(pairs.zip(errors.row(row)).map(|((n, mean), standard_error)| CellMean {
+                    samples: count(n),
+                    mean,
+                    standard_error,
+                })))
+            }
+        })
+    };
+    (0..table.len()).map(cells).collect::<Result<_>>().map(Some)
 }

@@ -2,8 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use arrow_array::{ArrayRef, BooleanArray, Float64Array, Int64Array, RecordBatch, StringArray, cast::AsArray};
-use arrow_schema::{DataType, SchemaRef};
+use arrow_array::{
+    Array, ArrayRef, BooleanArray, Float64Array, Int64Array, ListArray, RecordBatch, StringArray, cast::AsArray,
+    types::Float64Type,
+};
+use arrow_schema::{DataType, Field, SchemaRef};
 
 use crate::{Error, Kind, Metadata, Reader, Result};
 
@@ -46,6 +49,12 @@ impl Table {
         }
     }
 
+    /// The rows that are chosen.
+    pub fn filtered(self, chosen: &BooleanArray) -> Self {
+        let rows = arrow_select::filter::filter_record_batch(&self.rows, chosen).expect("there is a flag for each row");
+        Self { rows, ..self }
+    }
+
     pub fn len(&self) -> usize {
         self.rows.num_rows()
     }
@@ -83,6 +92,12 @@ impl Table {
         Ok(self.column(column, &DataType::Boolean)?.as_boolean().clone())
     }
 
+    /// A column with a list of numbers in each row.
+    pub fn lists(&self, column: &str) -> Result<Lists> {
+        let to = DataType::List(Field::new_list_field(DataType::Float64, true).into());
+        Ok(Lists(self.column(column, &to)?.as_list().clone()))
+    }
+
     /// A column, cast to a type.
     pub fn column(&self, column: &str, to: &DataType) -> Result<ArrayRef> {
         let array = self.rows.column_by_name(column).ok_or_else(|| self.error(format!("has no column {column}")))?;
@@ -92,5 +107,17 @@ impl Table {
 
     pub fn error(&self, message: impl std::fmt::Display) -> Error {
         Error::new(&self.path, message)
+    }
+}
+
+/// A list of numbers in each row.
+#[derive(Clone, Debug)]
+pub struct Lists(ListArray);
+
+impl Lists {
+    pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = Option<f64>> {
+        let values = self.0.values().as_primitive::<Float64Type>();
+        let offsets = self.0.value_offsets();
+        (offsets[row] as usize..offsets[row + 1] as usize).map(|at| values.is_valid(at).then(|| values.value(at)))
     }
 }

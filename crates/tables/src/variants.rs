@@ -4,13 +4,20 @@ use std::path::Path;
 
 use arrow_array::{Array, RecordBatch, StringArray};
 use genotypes::{CompactString, Counts, Member, Variant, VariantIndex};
+use stats::TraitKind;
 
 use crate::{Columns, Kind, Metadata, Reader, Result, Table};
 
-const COUNT_COLUMNS: [[&str; 4]; 2] = [
-    ["controls_0", "controls_1", "controls_2", "controls_missing"],
-    ["cases_0", "cases_1", "cases_2", "cases_missing"],
-];
+const SEARCHED_COLUMNS: [&str; 5] = ["index", "id", "chrom", "pos", "neglog10p"];
+
+/// The columns of the counts, class by class.
+fn count_columns(kind: TraitKind) -> Vec<String> {
+    let classes = match kind {
+        TraitKind::CaseControl => &["controls", "cases"][..],
+        TraitKind::Quantitative => &["samples"],
+    };
+    classes.iter().flat_map(|class| ["0", "1", "2", "missing"].map(|genotype| format!("{class}_{genotype}"))).collect()
+}
 
 /// Why a variant takes no part in a search. A variant is given the first that applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,6 +27,7 @@ pub enum Reason {
     SexChromosome,
     AllMissing,
     Monomorphic,
+    MinInfo,
     MaxMissing,
     MinMaf,
     HardyWeinberg,
@@ -28,11 +36,12 @@ pub enum Reason {
 }
 
 impl Reason {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Excluded,
         Self::SexChromosome,
         Self::AllMissing,
         Self::Monomorphic,
+        Self::MinInfo,
         Self::MaxMissing,
         Self::MinMaf,
         Self::HardyWeinberg,
@@ -56,6 +65,7 @@ impl Reason {
             Self::SexChromosome => ("sex_chromosome", "on a sex chromosome (scan those with --sex)"),
             Self::AllMissing => ("all_missing", "without a call"),
             Self::Monomorphic => ("monomorphic", "monomorphic"),
+            Self::MinInfo => ("min_info", "below --min-info"),
             Self::MaxMissing => ("max_missing", "above --max-missing"),
             Self::MinMaf => ("min_maf", "below --min-maf"),
             Self::HardyWeinberg => ("hardy_weinberg", "out of Hardy-Weinberg equilibrium"),
@@ -68,10 +78,10 @@ impl Reason {
 /// What the filter makes of one variant.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Assessment {
-    /// The exact Hardy-Weinberg test, in controls.
+    /// The exact Hardy-Weinberg test: in controls or, with a quantitative trait, in all.
     pub hwe_neglog10p: Option<f64>,
-    /// The single-locus G-test.
-    pub g: Option<f64>,
+    /// The single-locus test's G, or its F.
+    pub statistic: Option<f64>,
     pub df: Option<u32>,
     pub neglog10p: Option<f64>,
     /// `None` for a variant that is kept.
@@ -94,10 +104,13 @@ impl Variants {
         &self.reader.head.path
     }
 
-    /// Each variant's reason, by index; `None` unless the rows are all variants in their order, with all columns. `keep` decides, so that a table can be edited by that one column.
+    /// Each variant's reason, by index; `None` unless the rows are all variants in their order, with the columns that
+    /// a search reads. `keep` decides, so that a table can be edited by that one column.
     pub fn reasons(&self) -> Result<Option<Vec<Option<Reason>>>> {
         let mut reasons = Vec::new();
-        if !Self::batch(&[], &[]).schema().fields().iter().all(|field| self.reader.head.has(field.name())) {
+        let counts = count_columns(self.metadata.samples.trait_kind());
+        let needed = SEARCHED_COLUMNS.into_iter().chain(["keep", "reason"]).chain(counts.iter().map(String::as_str));
+        if !needed.into_iter().all(|name| self.reader.head.has(name)) {
             return Ok(None);
         }
         for part in self.reader.parts(["index", "keep", "reason"])? {
@@ -113,17 +126,18 @@ impl Variants {
         Ok((reasons.len() as u64 == self.metadata.variants_read).then_some(reasons))
     }
 
-    /// Shows `each` every variant with its counts, without its alleles.
-    pub fn for_each(&self, mut each: impl FnMut(&Member)) -> Result<()> {
-        let count_columns = COUNT_COLUMNS.as_flattened();
-        for part in self.reader.parts(["index", "id", "chrom", "pos"].iter().chain(count_columns).copied())? {
+    /// Shows `each` every variant with its counts and its −log10 p, without its alleles.
+    pub fn for_each(&self, mut each: impl FnMut(&Member, Option<f64>)) -> Result<()> {
+        let count_columns = count_columns(self.metadata.samples.trait_kind());
+        let columns = SEARCHED_COLUMNS.into_iter().chain(["info"]).chain(count_columns.iter().map(String::as_str));
+        for part in self.reader.parts(columns)? {
             let part = part?;
-            let counts: Vec<_> = count_columns.iter().map(|name| part.naturals(name)).collect::<Result<_>>()?;
-            for (row, (index, variant)) in
-                part.naturals("index")?.into_iter().zip(read_variants(&part, "")?).enumerate()
-            {
-                let counts = Counts([0, 4].map(|class| std::array::from_fn(|genotype| counts[class + genotype][row])));
-                each(&Member { index: VariantIndex(index), variant, counts, flipped: false });
+            let columns: Vec<_> = count_columns.iter().map(|name| part.naturals(name)).collect::<Result<_>>()?;
+            let variants = part.naturals("index")?.into_iter().zip(read_variants(&part, "")?);
+            for (row, ((index, variant), neglog10p)) in variants.zip(&part.floats("neglog10p")?).enumerate() {
+                let mut counts = Counts::default();
+                counts.0.as_flattened_mut().iter_mut().zip(&columns).for_each(|(count, column)| *count = column[row]);
+                each(&Member { index: VariantIndex(index), variant, counts, flipped: false }, neglog10p);
             }
         }
         Ok(())
@@ -146,8 +160,9 @@ impl Variants {
     }
 
     /// Some rows of a variants table, to write.
-    pub fn batch(members: &[Member], assessments: &[Assessment]) -> RecordBatch {
+    pub fn batch(kind: TraitKind, members: &[Member], assessments: &[Assessment]) -> RecordBatch {
         let (variants, counts) = (members.iter().map(|m| &m.variant), members.iter().map(|m| &m.counts));
+        let statistic = if kind == TraitKind::Quantitative { "f" } else { "g" };
         let mut columns = Columns::default();
         columns
             .integers("index", members.iter().map(|member| Some(member.index.0.into())))
@@ -155,19 +170,19 @@ impl Variants {
             .texts("chrom", variants.clone().map(|variant| variant.chrom.as_ref()))
             .integers("pos", variants.clone().map(|variant| variant.pos))
             .texts("allele", variants.clone().map(|variant| variant.allele.as_ref()))
-            .texts("other_allele", variants.map(|variant| variant.other_allele.as_ref()))
+            .texts("other_allele", variants.clone().map(|variant| variant.other_allele.as_ref()))
             .floats("maf", counts.clone().map(Counts::frequency))
             .floats("missing_rate", counts.clone().map(|counts| Some(missing_rate(counts))))
             .floats("hwe_neglog10p", assessments.iter().map(|row| row.hwe_neglog10p))
-            .floats("g", assessments.iter().map(|row| row.g))
+            .floats(statistic, assessments.iter().map(|row| row.statistic))
             .integers("df", assessments.iter().map(|row| row.df.map(i64::from)))
             .floats("neglog10p", assessments.iter().map(|row| row.neglog10p))
             .flags("keep", assessments.iter().map(|row| Some(row.reason.is_none())))
             .texts("reason", assessments.iter().map(|row| row.reason.map(Reason::name)));
-        for (i, name) in COUNT_COLUMNS.as_flattened().iter().enumerate() {
+        for (i, name) in count_columns(kind).iter().enumerate() {
             columns.integers(name, counts.clone().map(|counts| Some(counts.0[i / 4][i % 4].into())));
         }
-        columns.to_batch()
+        columns.floats("info", variants.map(|variant| variant.info.map(f64::from))).to_batch()
     }
 }
 
@@ -184,6 +199,8 @@ pub fn read_variants(table: &Table, suffix: &str) -> Result<Vec<Variant>> {
     };
     let (ids, positions) = (table.texts(&format!("id{suffix}"))?, table.integers(&format!("pos{suffix}"))?);
     let (chroms, alleles, others) = (optional("chrom")?, optional("allele")?, optional("other_allele")?);
+    let info = format!("info{suffix}");
+    let infos = table.has(&info).then(|| table.floats(&info)).transpose()?;
     let text = |texts: &StringArray, row| texts.is_valid(row).then(|| CompactString::new(texts.value(row)));
     let variants = positions.iter().enumerate().map(|(row, pos)| Variant {
         id: text(&ids, row).unwrap_or_default(),
@@ -191,7 +208,7 @@ pub fn read_variants(table: &Table, suffix: &str) -> Result<Vec<Variant>> {
         pos,
         allele: text(&alleles, row),
         other_allele: text(&others, row),
-        info: None,
+        info: infos.as_ref().filter(|infos| infos.is_valid(row)).map(|infos| infos.value(row) as f32),
     });
     Ok(variants.collect())
 }

@@ -111,7 +111,7 @@ fn covariates_are_numbers_or_levels() {
     folder.write("a.txt", GENOTYPES);
     let input = folder.open("a.txt").unwrap();
     let read = |text: &[u8]| {
-        Covariates::read_with(&folder.write("covar", text), &[""; 0], input.samples(), None, &Default::default())
+        Covariates::read(&folder.write("covar", text), &[""; 0], input.samples(), None, &Default::default())
     };
     let decimal_commas = b"IID;bmi;site\nc;25,5;Rye\n7;-9;ely\n007;20;Ely\n".to_vec();
     for saved in as_saved("IID,bmi,site\nc,25.5,Rye\n7,NA,Ely\n007,20,Ely\n").into_iter().chain([decimal_commas]) {

@@ -1,4 +1,4 @@
-//! The filter stage: quality control and the single-locus G-test, a row per variant.
+//! The filter stage: quality control and the single-locus test, a row per variant.
 
 mod assess;
 mod census;
@@ -8,12 +8,13 @@ use std::path::PathBuf;
 
 use formats::Wanted;
 use genotypes::{Cohort, Member};
+use model::{Map, Outcome, Survey};
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tables::{Assessment, GROUP_ROWS, Kind, Metadata, Pool, Variants, Writer};
 
-pub use self::assess::single_locus;
+pub use self::assess::SingleLocus;
 pub(crate) use self::census::{Census, summarise};
 use self::{assess::Assessor, pruning::Pruner};
 use crate::{
@@ -50,7 +51,7 @@ pub struct Criteria {
     /// Drop variants whose share of missing calls is above this
     #[arg(long, visible_alias = "geno", value_name = "F", value_parser = proportion)]
     pub max_missing: Option<f64>,
-    /// Drop variants whose exact Hardy-Weinberg p-value in controls is below this
+    /// Drop variants whose exact Hardy-Weinberg p-value, in controls or with a quantitative trait in all, is below this
     #[arg(long, value_name = "P", value_parser = level)]
     pub hwe: Option<f64>,
     /// Drop variants whose r² with a kept variant shortly before them is above this
@@ -72,12 +73,14 @@ impl Options {
 /// Streams the genotypes and writes the variants table. Its memory does not grow with the number of variants.
 pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     options.paths().guard()?;
-    let genotypes = Genotypes::open(&options.input, &options.out)?;
+    let genotypes = Genotypes::open(&options.input, &options.out, context)?;
     if context.dry_run {
         return Ok(genotypes.dry_run("filter", &options.out));
     }
-    let mut writer = Writer::create(&options.out, Variants::batch(&[], &[]).schema())?;
-    let write = |members: &[Member], rows: &[Assessment]| Ok(writer.write(&Variants::batch(members, rows))?);
+    let mut writer = Writer::create(&options.out, Variants::batch(genotypes.kind(), &[], &[]).schema())?;
+    let write = |members: &[Member], rows: &[Assessment]| {
+        Ok(writer.write(&Variants::batch(genotypes.kind(), members, rows))?)
+    };
     let metadata = sift(&genotypes, &options.settings, context, write)?;
     writer.finish(&metadata)?;
     let mut summary = summarise(&metadata);
@@ -97,12 +100,12 @@ pub fn sift(
         members.iter().zip(assessments).for_each(|(member, assessment)| census.add(member, assessment.reason));
         sink(members, assessments)
     };
-    let assessor = Assessor::new(settings, genotypes.selection(), genotypes.sizes());
+    let assessor = Assessor::new(settings, genotypes);
     let mut pruner = Pruner::new(settings);
     if let Some(cohort) = genotypes.resident() {
         context.progress.start("Filtering variants", Some(cohort.members().len() as u64));
         for members in cohort.members().chunks(GROUP_ROWS) {
-            let mut assessments = assessor.assess(members);
+            let mut assessments = assessor.assess(members, Some(cohort));
             pruner.iter_mut().for_each(|pruner| pruner.prune(cohort, members, &mut assessments));
             record(members, &assessments)?;
             context.progress.advance(members.len() as u64);
@@ -112,7 +115,8 @@ pub fn sift(
     } else {
         let (mut members, mut assessments) = (Vec::new(), Vec::new());
         genotypes.pass(Wanted::All, context, |mut counted| {
-            let mut fresh = assessor.assess(&counted.members);
+            let calls = assessor.single_locus.needs_calls().then(|| counted.cohort());
+            let mut fresh = assessor.assess(&counted.members, calls.as_ref());
             pruner.iter_mut().for_each(|pruner| pruner.prune_block(&counted, genotypes.sizes(), &mut fresh));
             members.append(&mut counted.members);
             assessments.append(&mut fresh);
@@ -130,20 +134,32 @@ pub fn sift(
     Ok(metadata)
 }
 
-/// The variants that the filter keeps.
-pub fn select(genotypes: &Genotypes, settings: &Criteria, context: &Context) -> Result<Pool> {
+/// The variants that the filter keeps, the map of all, and the metadata of their table.
+pub fn select(genotypes: &Genotypes, settings: &Criteria, context: &Context) -> Result<(Pool, Map, Metadata)> {
     let mut pool = Pool { max_p: settings.max_p, ..Pool::default() };
-    sift(genotypes, settings, context, |members, assessments| {
-        members.iter().zip(assessments).for_each(|(member, row)| pool.add(member.index, row.reason));
+    let mut survey = Survey::default();
+    let metadata = sift(genotypes, settings, context, |members, assessments| {
+        for (member, row) in members.iter().zip(assessments) {
+            pool.add(member.index, row.reason);
+            survey.add(member, row.neglog10p, genotypes.selection().tells_sex(&member.variant));
+        }
         Ok(())
     })?;
-    Ok(pool)
+    Ok((pool, survey.finish(), metadata))
 }
 
-/// What `pool` would have been under the trait of `cohort`, which holds all of [`Pool::unfiltered`].
-pub fn reselect(cohort: &Cohort, pool: &Pool) -> Pool {
+/// The map of every variant, and the metadata of a stage that has seen them all and filtered none.
+pub fn survey(genotypes: &Genotypes, context: &Context) -> Result<(Map, Metadata)> {
+    let (_, map, mut metadata) = select(genotypes, &Criteria::default(), context)?;
+    metadata.options.remove("filter");
+    Ok((map, metadata))
+}
+
+/// What `pool` would have been under another trait, whose `cohort` holds all of [`Pool::unfiltered`].
+pub fn reselect(cohort: &Cohort, outcome: &Outcome, pool: &Pool) -> Pool {
     let Some(max_p) = pool.max_p else { return pool.clone() };
-    let passes = |&index: &_| assess::passes(single_locus(&cohort.member(index).counts).neglog10p, max_p);
+    let single_locus = SingleLocus::new(outcome);
+    let passes = |&index: &_| assess::passes(single_locus.test(cohort.member(index), Some(cohort)).neglog10p, max_p);
     let (kept, above_max_p) = pool.unfiltered().into_par_iter().partition(passes);
     Pool { kept, above_max_p, max_p: pool.max_p }
 }

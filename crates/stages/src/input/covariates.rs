@@ -42,12 +42,6 @@ impl Terms {
     pub fn iter(&self) -> impl Iterator<Item = &Term> {
         self.covariates.iter().flat_map(|covariate| &covariate.terms)
     }
-
-    /// Such as `age as a number, site as 3 categories`.
-    pub fn description(&self) -> String {
-        let describe = |covariate: &Encoded| format!("{} as {}", covariate.name, covariate.fitted_as);
-        self.covariates.iter().map(describe).collect::<Vec<_>>().join(", ")
-    }
 }
 
 impl CovariateOptions {
@@ -61,7 +55,7 @@ impl CovariateOptions {
             return Err(Error::usage(format!("{options} name columns of --covar, which is not given")));
         };
         let missing = MissingValues::new(&input.missing_value);
-        let table = Covariates::read_with(path, &self.covar_name, samples, input.id_column.as_deref(), &missing)?;
+        let table = Covariates::read(path, &self.covar_name, samples, input.id_column.as_deref(), &missing)?;
         let covariates = self.encode(&table.columns, analysed, &missing).map_err(|cause| Error::file(path, cause))?;
         Ok(Terms { covariates, notes: table.notes })
     }
@@ -110,15 +104,15 @@ mod tests {
     fn a_few_whole_numbers_are_categories_unless_called_continuous() {
         let batch = |at| if at == 29 { 7.0 } else { f64::from(at % 3 + 1) };
         let found = terms(batch, CovariateOptions::default()).unwrap();
-        assert_eq!(found.description(), "x as 3 categories");
+        assert_eq!(found.covariates[0].fitted_as, "3 categories");
         assert_eq!(Vec::from_iter(found.iter().map(|term| &term.label)), ["x=2", "x=3"]);
         let second = &found.covariates[0].terms[0].values;
         assert!(second[0].is_nan() && second[1..5] == [1.0, 0.0, 0.0, 1.0]);
 
         let found = terms(batch, CovariateOptions { continuous: vec!["X".into()], ..Default::default() }).unwrap();
-        assert_eq!(found.description(), "x as a number");
+        assert_eq!(found.covariates[0].fitted_as, "a number");
         assert_eq!(found.covariates[0].terms[0].values[1..4], [2.0, 3.0, 1.0]);
-        assert_eq!(terms(f64::from, CovariateOptions::default()).unwrap().description(), "x as a number");
+        assert_eq!(terms(f64::from, CovariateOptions::default()).unwrap().covariates[0].fitted_as, "a number");
     }
 
     #[test]
@@ -126,6 +120,6 @@ mod tests {
         let site = |at| [1.0, 2.0, 99.0][at as usize % 3];
         assert!(terms(site, CovariateOptions::default()).unwrap_err().to_string().contains("--missing-value 99"));
         let found = terms(site, CovariateOptions { categorical: vec!["x".into()], ..Default::default() });
-        assert_eq!(found.unwrap().description(), "x as 3 categories");
+        assert_eq!(found.unwrap().covariates[0].fitted_as, "3 categories");
     }
 }

@@ -1,6 +1,10 @@
 //! Passes over the genotypes: counting every variant, and packing those that a stage holds.
 
-use std::{borrow::Cow, ops::ControlFlow, sync::Arc};
+use std::{
+    borrow::Cow,
+    ops::ControlFlow,
+    sync::{Arc, PoisonError},
+};
 
 use formats::Wanted;
 use genotypes::{Block, Cohort, Member, Packer, VariantIndex};
@@ -26,6 +30,13 @@ pub struct Counted<'a> {
 }
 
 impl Counted<'_> {
+    /// These variants with their calls.
+    pub fn cohort(&self) -> Cohort {
+        let mut words = vec![0; self.members.len() * Cohort::words_per_variant(self.packer.sizes())];
+        self.pack(&self.members, &mut words);
+        Cohort::new(self.packer.sizes(), self.members.clone(), words)
+    }
+
     /// Writes the planes of `members`, which are of this block, one after another.
     pub fn pack(&self, members: &[Member], out: &mut [u64]) {
         let planes = out.par_chunks_mut(Cohort::words_per_variant(self.packer.sizes()));
@@ -52,7 +63,7 @@ impl Genotypes {
     pub fn load(&self, wanted: Wanted<'_>, context: &Context) -> Result<Arc<Cohort>> {
         match &self.resident {
             Some(cohort) => Ok(cohort.clone()),
-            None => self.read_where(wanted, context, |_| true).map(Arc::new),
+            None => self.read_where(wanted, context, |_| true),
         }
     }
 
@@ -62,9 +73,14 @@ impl Genotypes {
         variants: impl IntoIterator<Item = VariantIndex>,
         context: &Context,
     ) -> Result<Arc<Cohort>> {
-        match &self.resident {
-            Some(cohort) => Ok(cohort.clone()),
-            None => self.load(Wanted::Only(&distinct(variants)), context),
+        if let Some(cohort) = &self.resident {
+            return Ok(cohort.clone());
+        }
+        let variants = distinct(variants);
+        let largest = self.largest.lock().unwrap_or_else(PoisonError::into_inner).upgrade();
+        match largest.filter(|cohort| variants.iter().all(|&variant| cohort.contains(variant))) {
+            Some(cohort) => Ok(cohort),
+            None => self.load(Wanted::Only(&variants), context),
         }
     }
 
@@ -74,13 +90,13 @@ impl Genotypes {
         context: &Context,
         mut hold: impl FnMut(&Member) -> bool + Send,
     ) -> Result<Arc<Cohort>> {
-        let Some(cohort) = &self.resident else { return self.read_where(Wanted::All, context, hold).map(Arc::new) };
+        let Some(cohort) = &self.resident else { return self.read_where(Wanted::All, context, hold) };
         cohort.members().iter().for_each(|member| _ = hold(member));
         Ok(cohort.clone())
     }
 
     /// Every variant with its counts. It takes a pass over the calls and holds none of them.
-    pub fn survey(&self, context: &Context) -> Result<Cow<'_, [Member]>> {
+    pub fn members(&self, context: &Context) -> Result<Cow<'_, [Member]>> {
         if let Some(cohort) = &self.resident {
             return Ok(cohort.members().into());
         }
@@ -105,11 +121,16 @@ impl Genotypes {
         self.resident.as_deref()
     }
 
-    /// Loads every variant and closes the files. From then on, `load` and `survey` cost nothing.
+    /// Loads every variant and closes the files. From then on, `load` and `members` cost nothing.
     pub fn make_resident(&mut self, context: &Context) -> Result<()> {
         self.resident = Some(self.load(Wanted::All, context)?);
         self.close();
         Ok(())
+    }
+
+    /// Loads a format that cannot be read in parts, so that several passes parse it once.
+    pub(crate) fn hold_if_sequential(&mut self, context: &Context) -> Result<()> {
+        if self.variant_count().is_none() { self.make_resident(context) } else { Ok(()) }
     }
 
     fn read_where(
@@ -117,7 +138,7 @@ impl Genotypes {
         wanted: Wanted<'_>,
         context: &Context,
         mut hold: impl FnMut(&Member) -> bool + Send,
-    ) -> Result<Cohort> {
+    ) -> Result<Arc<Cohort>> {
         let sizes = self.packer.sizes();
         let stride = Cohort::words_per_variant(sizes);
         let expected = self.expected(wanted);
@@ -133,7 +154,12 @@ impl Genotypes {
             members.append(&mut counted.members);
             Ok(())
         })?;
-        store.into_cohort(sizes, members).map_err(no_room)
+        let cohort = Arc::new(store.into_cohort(sizes, members).map_err(no_room)?);
+        let mut largest = self.largest.lock().unwrap_or_else(PoisonError::into_inner);
+        if largest.upgrade().is_none_or(|held| held.members().len() < cohort.members().len()) {
+            *largest = Arc::downgrade(&cohort);
+        }
+        Ok(cohort)
     }
 
     /// Counts the wanted variants and hands them to `sink`, block by block.

@@ -4,21 +4,23 @@ pub mod covariates;
 mod listed;
 mod load;
 mod options;
+mod relabel;
 mod samples;
 mod selection;
 mod store;
 
 use std::{
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Mutex, Weak},
 };
 
 use formats::Source;
 use genotypes::{Cohort, Member, Packer, Sample, Trait};
+use stats::TraitKind;
 use tables::{Fingerprint, Metadata};
 
 pub use self::{
-    covariates::{CovariateOptions, Terms},
+    covariates::{CovariateOptions, Encoded, Terms},
     options::{Input, Layout, Sex, TraitType, Transform},
     samples::summarise_samples,
     selection::{Chromosome, Selection},
@@ -27,10 +29,11 @@ pub use self::{
 pub(crate) use self::{
     listed::Listed,
     load::{Counted, distinct},
+    relabel::relabelled,
     samples::Chosen,
-    store::{Store, heap_bytes},
+    store::heap_bytes,
 };
-use crate::{Error, Result, Summary, units::counted};
+use crate::{Context, Error, Result, Summary, units::counted};
 
 /// Genotypes from any source, with their trait. No call need have been read yet.
 pub struct Genotypes {
@@ -42,6 +45,8 @@ pub struct Genotypes {
     packer: Packer,
     selection: Selection,
     resident: Option<Arc<Cohort>>,
+    /// The largest cohort that has been loaded and that someone still holds, which can serve again.
+    largest: Mutex<Weak<Cohort>>,
     scratch: PathBuf,
 }
 
@@ -66,23 +71,22 @@ impl Origin {
 impl Genotypes {
     /// Genotypes that do not fit in memory will go to a temporary file near `out`, because the system's temporary
     /// folder is often memory itself.
-    pub fn open(input: &Input, out: &Path) -> Result<Self> {
-        let files = open_source(input)?;
+    pub fn open(input: &Input, out: &Path, context: &Context) -> Result<Self> {
+        let files = input.open_within(context.memory)?;
         let chosen = Chosen::new(input, &files, true)?;
         let scratch = out.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
         Ok(Self { scratch: scratch.to_owned(), ..Self::of_origin(input, Origin::Files(files.into()), chosen)? })
     }
 
     /// Genotypes that are no files. Of `input`, the options that choose samples and variants apply.
-    pub fn of_source(input: &Input, source: Box<dyn Source>, phenotype: formats::Phenotype) -> Result<Self> {
+    pub fn of_source(input: &Input, source: Box<dyn Source>, phenotype: ::samples::Phenotype) -> Result<Self> {
         let chosen = Chosen::of(input, source.samples(), Some(phenotype), true)?;
         Self::of_origin(input, Origin::Elsewhere(source), chosen)
     }
 
     /// A cohort that is packed already, under this trait.
     pub fn of_cohort(cohort: Cohort, classes: Trait) -> Self {
-        let [controls, cases] = classes.sizes().map(|size| size as u64);
-        let samples = tables::Samples { read: classes.len() as u64, controls, cases, left_out: Vec::new() };
+        let samples = samples::tally(&classes, Vec::new());
         Self {
             input: Input::default(),
             origin: None,
@@ -97,6 +101,7 @@ impl Genotypes {
             },
             selection: Selection::default(),
             resident: Some(cohort.into()),
+            largest: Mutex::default(),
             scratch: std::env::temp_dir(),
         }
     }
@@ -110,6 +115,7 @@ impl Genotypes {
             chosen,
             selection: Selection::new(input)?,
             resident: None,
+            largest: Mutex::default(),
             scratch: std::env::temp_dir(),
         })
     }
@@ -134,6 +140,20 @@ impl Genotypes {
         &self.chosen.classes
     }
 
+    /// The samples that take part, in the order of a cohort.
+    pub fn analysed(&self) -> Vec<&Sample> {
+        self.classes().analysed().map(|sample| &self.samples[sample]).collect()
+    }
+
+    /// Reads the covariates of these samples.
+    pub fn covariates(&self, options: &CovariateOptions) -> Result<Terms> {
+        options.read(&self.input, &self.samples, self.classes())
+    }
+
+    pub fn kind(&self) -> TraitKind {
+        self.chosen.samples.trait_kind()
+    }
+
     /// The number of controls, then of cases.
     pub fn sizes(&self) -> [usize; 2] {
         self.packer.sizes()
@@ -147,7 +167,7 @@ impl Genotypes {
     pub fn metadata(&self) -> Metadata {
         let mut metadata = Metadata {
             genotype_files: self.input.genotypes.iter().map(|path| path.display().to_string()).collect(),
-            autosomes: self.input.autosomes,
+            autosomes: self.selection.autosomes(),
             trait_name: self.chosen.trait_name.clone(),
             samples: self.chosen.samples.clone(),
             notes: self.chosen.notes.iter().cloned().chain(self.origin.iter().flat_map(Origin::notes)).collect(),
@@ -165,10 +185,10 @@ impl Genotypes {
         metadata: &Metadata,
         variants: impl IntoIterator<Item = (Option<&'a Member>, Fingerprint)>,
     ) -> Result<()> {
-        let classes =
-            |[controls, cases]: [u64; 2]| format!("{} and {}", counted(cases, "case"), counted(controls, "control"));
-        let (theirs, ours) =
-            ([metadata.samples.controls, metadata.samples.cases], self.sizes().map(|size| size as u64));
+        let [theirs, ours] = [&metadata.samples, &self.chosen.samples].map(|samples| match samples.values {
+            Some(_) => format!("{} with a quantitative trait", counted(samples.controls, "sample")),
+            None => format!("{} and {}", counted(samples.cases, "case"), counted(samples.controls, "control")),
+        });
         let count = self.variant_count().map(|count| count as u64);
         let differing = |(member, fingerprint): (Option<&Member>, _)| match member {
             None => Some("it has variants that the genotypes lack".to_owned()),
@@ -176,7 +196,9 @@ impl Genotypes {
                 .then(|| format!("the genotype counts of {} differ", member.variant.id)),
         };
         let difference = if theirs != ours {
-            Some(format!("it had {}, and these have {}", classes(theirs), classes(ours)))
+            Some(format!("it had {theirs}, and these have {ours}"))
+        } else if metadata.samples.values != self.chosen.samples.values {
+            Some("the trait had other values".to_owned())
         } else if let Some(count) = count.filter(|&count| count != metadata.variants_read) {
             Some(format!("it had {}, and these have {count}", counted(metadata.variants_read, "variant")))
         } else {
@@ -210,11 +232,4 @@ impl Genotypes {
     fn source(&self) -> &dyn Source {
         self.origin.as_ref().expect("the files are read only before they are closed").source()
     }
-}
-
-pub(crate) fn open_source(input: &Input) -> Result<formats::Input> {
-    if input.genotypes.is_empty() {
-        return Err(Error::usage("no genotype file is given"));
-    }
-    Ok(formats::Input::open(&input.genotypes, &input.read_options())?)
 }

@@ -2,8 +2,9 @@
 
 use formats::Source;
 use genotypes::{Sample, Trait};
-use samples::{Phenotype, lack_of_variation, listed_samples, normal_ranks};
-use tables::{Metadata, Samples};
+use samples::{Phenotype, lack_of_variation, listed_samples};
+use stats::normal_ranks;
+use tables::{Fingerprint, Metadata, Samples};
 
 use super::{Input, Sex, Transform};
 use crate::{
@@ -36,7 +37,7 @@ impl Chosen {
             classes: Trait::Classes(vec![None; all.len()]),
             wanted: vec![true; all.len()],
             trait_name: String::new(),
-            samples: Samples { read: all.len() as u64, ..Samples::default() },
+            samples: Samples::default(),
             notes: Vec::new(),
         };
         let mut sexes: Vec<_> = all.iter().map(|sample| sample.sex).collect();
@@ -91,7 +92,7 @@ impl Chosen {
         if needs_trait && unknown > 0 {
             chosen.samples.left_out.push(("without a known trait".to_owned(), unknown as u64));
         }
-        (chosen.samples.controls, chosen.samples.cases) = (controls as u64, cases as u64);
+        chosen.samples = tally(&chosen.classes, chosen.samples.left_out);
         Ok(chosen)
     }
 
@@ -115,9 +116,16 @@ impl Chosen {
     }
 }
 
+pub(super) fn tally(known: &Trait, left_out: Vec<(String, u64)>) -> Samples {
+    let [controls, cases] = known.sizes().map(|size| size as u64);
+    let values = known.analysed().filter_map(|sample| known.value(sample));
+    let values = known.is_quantitative().then(|| Fingerprint::of_values(values));
+    Samples { read: known.len() as u64, controls, cases, values, left_out }
+}
+
 /// The line on the samples used and left out.
 pub fn summarise_samples(metadata: &Metadata) -> Summary {
-    let Samples { read, controls, cases, left_out } = &metadata.samples;
+    let Samples { read, controls, cases, left_out, .. } = &metadata.samples;
     let classes = match cases {
         // A case-control trait has both classes, and a quantitative one counts its samples as controls.
         0 => "a quantitative trait".to_owned(),

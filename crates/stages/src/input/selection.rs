@@ -199,8 +199,10 @@ impl Selection {
             Some(Reason::SexChromosome)
         } else if member.counts.called() == 0 {
             Some(Reason::AllMissing)
+        } else if !member.counts.is_polymorphic() {
+            Some(Reason::Monomorphic)
         } else {
-            (!member.counts.is_polymorphic()).then_some(Reason::Monomorphic)
+            self.is_poorly_imputed(&member.variant).then_some(Reason::MinInfo)
         }
     }
 }

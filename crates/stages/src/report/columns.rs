@@ -9,7 +9,7 @@ use arrow_array::{
     types::{Float64Type, UInt32Type},
 };
 use arrow_schema::{DataType, Field};
-use genotypes::Verdict;
+use model::Verdict;
 use report::{Hit, Locus, Marker, Member};
 use tables::Table;
 
@@ -109,9 +109,9 @@ impl<'a> HitColumns<'a> {
         Ok(Self {
             table,
             members: suffixes.map(member).collect::<Result<_>>()?,
-            cases: list("cases", DataType::UInt32)?,
-            controls: list("controls", DataType::UInt32)?,
-            odds_ratios: list("cell_or", DataType::Float64)?,
+            cases: list(if table.has("cases") { "cases" } else { "cell_n" }, DataType::UInt32)?,
+            controls: list(if table.has("cases") { "controls" } else { "cell_n" }, DataType::UInt32)?,
+            odds_ratios: list(if table.has("cases") { "cell_or" } else { "cell_mean" }, DataType::Float64)?,
             tests: [table.floats(TESTS[0])?, table.floats(TESTS[1])?],
             verdict: table.texts("verdict")?,
             explained_by: table.texts("explained_by")?,

@@ -4,10 +4,7 @@ use std::path::Path;
 
 use report::{Attrition, Loss, Settings, Study};
 use serde_json::Value;
-use tables::{
-    Metadata, Reason, Searched, Table,
-    results::{Check, Testing},
-};
+use tables::{Check, Metadata, Reason, Searched, Table, Testing};
 
 use crate::{
     Result,
@@ -19,7 +16,7 @@ pub fn study(results: &Table, metadata: &Metadata) -> Result<Study<'static>> {
     let (Some(testing), Some(searched)) = (&metadata.findings.test, &metadata.searched) else {
         return Err(results.error("does not record how it was tested; run test again").into());
     };
-    let [controls, cases] = testing.samples;
+    let [controls, cases] = testing.fit.samples;
     let loss = |reason: &str, count: u64| (count > 0).then(|| Loss { reason: reason.to_owned(), count });
 
     let uncovered = (metadata.samples.cases + metadata.samples.controls).saturating_sub(cases + controls);
@@ -82,13 +79,14 @@ fn caveats(searched: &Searched, testing: &Testing) -> Vec<String> {
             "Only variants with a single-locus p of at most {max_p} were searched, which can miss a pure interaction."
         ));
     }
-    if !testing.covariates.is_empty() {
+    if !testing.fit.covariates.is_empty() {
         notes.push(format!(
             "The tests are adjusted for {}; the cells' odds ratios are not.",
-            testing.covariates.join(", ")
+            testing.fit.covariates.join(", ")
         ));
     }
-    let checks = [("a tagged third variant", testing.phantom_check), ("population structure", testing.structure_check)];
+    let checks =
+        [("a tagged third variant", testing.phantom_check), ("population structure", testing.fit.structure_check)];
     let checks = checks.into_iter().filter(|(_, check)| *check != Check::NoHits);
     let checks: Vec<String> =
         checks.map(|(name, check)| format!("The check for {name} {}.", check.description())).collect();

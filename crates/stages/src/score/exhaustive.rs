@@ -6,9 +6,9 @@ use genotypes::{Cohort, VariantIndex};
 use search::{Goal, Limits, Plan, Shortlist, Space, Units};
 use tables::Searched;
 
-use super::{Checkpoint, scope};
+use super::{resume::Resumable, scope};
 use crate::{
-    Context, Error, Result,
+    Checkpoint, Context, Error, Result,
     input::{heap_bytes, packed_bytes},
     units::{combination_noun, counted, duration},
 };
@@ -63,7 +63,15 @@ impl Exhaustive {
         context: &Context,
     ) -> Result<()> {
         let (plan, progress) = (&self.plan, context.progress);
-        let restored = checkpoint.and_then(|saved| saved.restore(&searched.digest, cohort, &self.units, shortlist));
+        let resumable = checkpoint.map(|checkpoint| Resumable {
+            checkpoint,
+            search: &searched.digest,
+            order: searched.order,
+            cohort,
+            units: &self.units,
+            digest: Default::default(),
+        });
+        let restored = resumable.as_ref().and_then(|saved| saved.restore(shortlist));
         let (mut saving, mut left) = (restored.is_some(), restored.unwrap_or(self.units.clone()));
         if saving {
             let done = 100.0 * (1.0 - plan.work(&left) as f64 / plan.work(&self.units).max(1) as f64);
@@ -81,8 +89,8 @@ impl Exhaustive {
             left = plan.run(cohort, left, shortlist, Limits { memory, until }, progress);
             // A long search is saved at its end too, in case what follows it is killed.
             saving |= !left.is_empty();
-            if let Some(checkpoint) = checkpoint.filter(|_| saving) {
-                checkpoint.save(&searched.digest, cohort, &self.units, &left, shortlist)?;
+            if let Some(resumable) = resumable.as_ref().filter(|_| saving) {
+                resumable.save(&left, shortlist)?;
                 if progress.interrupted() {
                     progress.note("The search is saved; the same command resumes it");
                     return Err(Error::Interrupted);

@@ -1,22 +1,22 @@
 //! The score stage: every combination is scored, and the best of each score are kept.
 
-mod checkpoint;
 mod exhaustive;
 mod options;
 mod planned;
 mod pools;
 mod prepared;
+mod resume;
 
 use std::time::Instant;
 
 use formats::Wanted;
+use model::NullModel;
 use search::heuristics::Effort;
 pub use stats::Score;
-use tables::{Candidates, Metadata, Output, Searched};
+use tables::{Candidates, Output, Searched};
 
 pub use self::{
-    checkpoint::Checkpoint,
-    options::{Checkpoints, DEFAULT_ALPHA, EVERY_VARIANT, Method, Options, Scoring, Sets, Shard, score_names},
+    options::{DEFAULT_ALPHA, EVERY_VARIANT, Method, Options, Scoring, Sets, Shard, score_names},
     planned::Request,
     pools::Pools,
     prepared::Prepared,
@@ -24,9 +24,11 @@ pub use self::{
 pub(crate) use self::{
     planned::Planned,
     pools::{Pooled, Pooling},
+    resume::calls_digest,
 };
 use crate::{
-    Context, Genotypes, Result, Summary,
+    Checkpoint, Context, Genotypes, Result, Summary,
+    fit::{self, Fitter},
     units::{combination_noun, counted, grouped},
 };
 
@@ -35,13 +37,23 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     let started = Instant::now();
     options.paths().guard()?;
     options.request().check(options.sets.with.is_some())?;
-    let mut genotypes = Genotypes::open(&options.input, &options.out)?;
+    let mut genotypes = Genotypes::open(&options.input, &options.out, context)?;
     if !context.dry_run {
         Output::check(&options.out)?;
     }
-    let prepared = Prepared::new(&genotypes, &options.sets, options.request(), context)?;
+    let scores = options.settings.scores(genotypes.kind())?;
+    let mut fitter = Fitter::new(&options.model, &genotypes, context)?;
+    let is_used = fitter.has_terms() || scores.iter().any(|score| score.needs_response() || score.tests_interaction());
+    if !is_used {
+        fitter = fitter.without_background();
+    }
+    let (prepared, fitted) = Prepared::new(&genotypes, &options.sets, fitter, options.request(), context)?;
     genotypes.close();
     let mut summary = prepared.summary();
+    if is_used {
+        summary.extend(fit::summarise(&fitted.account, genotypes.kind()));
+    }
+    drop(fitted);
     if context.dry_run {
         summary.extend(prepared.forecast(started.elapsed().as_secs_f64(), context)?);
         return Ok(summary);
@@ -58,12 +70,13 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
 pub fn search(
     genotypes: &Genotypes,
     pools: &Pools,
+    null: &NullModel,
     request: Request,
     context: &Context,
 ) -> Result<(Candidates, Effort)> {
     let cohort = genotypes.load(Wanted::All, context)?;
     let counts = |index| cohort.member(index).counts;
-    Planned::new(request, pools.clone(), counts, Metadata::default(), context)?.run(&cohort, None, context)
+    Planned::new(request, pools.clone(), counts, null, genotypes.metadata(), context)?.run(&cohort, None, context)
 }
 
 /// What was scored, and how much of it was kept.

@@ -2,13 +2,16 @@
 
 use std::{fmt, path::PathBuf, str::FromStr};
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{
+    ValueEnum,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
 use schemars::JsonSchema;
 use search::{Goal, heuristics::Heuristic};
 use serde::{Deserialize, Serialize};
-use stats::{MAX_ORDER, NegLog10P, Score};
+use stats::{MAX_ORDER, NegLog10P, Score, TraitKind};
 
-use crate::{Input, Paths, options};
+use crate::{Checkpoints, Error, Input, Paths, Result, fit::Modelling, options};
 
 /// The value of `--with` that stands for every variant.
 pub const EVERY_VARIANT: &str = "all";
@@ -40,16 +43,19 @@ pub struct Options {
     pub checkpoints: Checkpoints,
     #[command(flatten)]
     #[serde(flatten)]
+    pub model: Modelling,
+    #[command(flatten)]
+    #[serde(flatten)]
     pub input: Input,
 }
 
 impl Options {
     pub(super) fn request(&self) -> super::Request<'_> {
-        super::Request { scoring: &self.settings, alpha: Some(self.alpha), shard: self.shard }
+        super::Request { alpha: Some(self.alpha), shard: self.shard, ..super::Request::of(&self.settings) }
     }
 
     pub fn paths(&self) -> Paths {
-        self.sets.paths(Paths::default().reading_input(&self.input)).writing_table(&self.out)
+        self.model.paths(self.sets.paths(Paths::default().reading_input(&self.input))).writing_table(&self.out)
     }
 }
 
@@ -62,9 +68,9 @@ pub struct Scoring {
     /// The number of variants in a combination, from 2 to 5
     #[arg(long, value_name = "K", default_value_t = 2, value_parser = between(2, MAX_ORDER))]
     pub order: usize,
-    /// The scores, each with its own list of the best. The first sorts the table
-    #[arg(long, value_name = "A,B", value_delimiter = ',', ignore_case = true)]
-    #[arg(default_values_t = Score::DEFAULT, value_parser = score_parser())]
+    /// The scores, each with its own list of the best. The first sorts the table [default: interaction; for cases and
+    /// controls also k2, gini and hsic-cr; for pairs also product]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', ignore_case = true, value_parser = score_parser())]
     #[serde(with = "score_names")]
     #[schemars(schema_with = "score_names::schema")]
     pub score: Vec<Score>,
@@ -108,9 +114,27 @@ pub enum Method {
 }
 
 impl Scoring {
-    /// That of the search which a stored table came from.
+    /// That of the search which a stored table came from, less any score that no longer exists.
     pub fn stored(metadata: &tables::Metadata) -> Self {
-        metadata.recorded("score").unwrap_or_default()
+        let mut options: serde_json::Value = metadata.recorded("score").unwrap_or_default();
+        if let Some(names) = options.get_mut("score").and_then(serde_json::Value::as_array_mut) {
+            names.retain(|name| name.as_str().is_some_and(|name| name.parse::<Score>().is_ok()));
+        }
+        serde_json::from_value(options).unwrap_or_default()
+    }
+
+    /// The scores that were named, once each, or else the defaults. Refuses those that the trait cannot have.
+    pub fn scores(&self, kind: TraitKind) -> Result<Vec<Score>> {
+        if kind == TraitKind::Quantitative && self.heuristic().is_some_and(Heuristic::needs_classes) {
+            let name = self.search.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
+            return Err(Error::usage(format!("--search {name} needs cases and controls; for this trait use beam")));
+        }
+        if self.score.is_empty() {
+            return Ok(Score::defaults(kind, self.order));
+        }
+        let first_mention = |&(at, score): &(usize, &Score)| !self.score[..at].contains(score);
+        let named = self.score.iter().enumerate().filter(first_mention);
+        named.map(|(_, score)| Score::named(score.name(), kind).map_err(Error::usage)).collect()
     }
 
     /// `None` for the exhaustive search.
@@ -126,10 +150,9 @@ impl Scoring {
     }
 
     /// What a search of this many combinations keeps. With `alpha`, that includes every significant interaction.
-    pub fn goal(&self, alpha: Option<f64>, combinations: u128) -> Goal {
-        let first_mention = |&(at, score): &(usize, &Score)| !self.score[..at].contains(score);
+    pub fn goal(&self, scores: Vec<Score>, alpha: Option<f64>, combinations: u128) -> Goal {
         Goal {
-            scores: self.score.iter().enumerate().filter(first_mention).map(|(_, &score)| score).collect(),
+            scores,
             tuning: stats::Tuning { ld_guard: !self.no_ld_guard, bdeu_sample_size: self.bdeu_sample_size },
             top: self.top,
             significant: alpha.map(|alpha| NegLog10P::bonferroni(alpha, combinations.max(1))),
@@ -157,17 +180,9 @@ impl Sets {
     }
 }
 
-#[derive(Clone, Debug, clap::Args, Serialize, Deserialize, JsonSchema)]
-#[serde(default, rename_all = "kebab-case")]
-pub struct Checkpoints {
-    /// Save the search this often, so that the same command resumes it; 0 never saves
-    #[arg(long, value_name = "SECONDS", default_value_t = 30.0, value_parser = options::seconds)]
-    pub checkpoint_every: f64,
-}
+options::default_from_clap!(Options, Scoring);
 
-options::default_from_clap!(Options, Scoring, Checkpoints);
-
-/// One of several equal parts of a search.
+/// One of several equal parts of some work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Shard {

@@ -1,23 +1,24 @@
 //! One search of either kind, from its options to its candidates.
 
-use std::time::Instant;
+use std::{sync::Arc, time::Instant};
 
 use genotypes::{Cohort, Counts, VariantIndex};
+use model::NullModel;
 use runtime::Silent;
 use search::{
     Goal, Shortlist,
     heuristics::{Effort, Heuristic, Search},
 };
-use stats::Score;
-use tables::{Candidates, Metadata, Searched};
+use stats::{Score, TraitKind};
+use tables::{Candidates, Fingerprint, Metadata, Searched};
 
 use super::{
-    Checkpoint, Pools, Scoring, Shard,
+    Pools, Scoring, Shard,
     exhaustive::{Exhaustive, OVERHEAD},
     scope,
 };
 use crate::{
-    Context, Error, Result, Summary,
+    Checkpoint, Context, Error, Result, Summary, checkpoint,
     input::heap_bytes,
     units::{bytes, counted, duration},
 };
@@ -36,12 +37,14 @@ pub struct Request<'a> {
     /// With this, every significant interaction is kept.
     pub alpha: Option<f64>,
     pub shard: Option<Shard>,
+    /// Whether only the best of each test given the null model is wanted, as in a permutation.
+    pub is_for_maxima: bool,
 }
 
 impl<'a> Request<'a> {
     /// The whole search, for the best of each score alone.
     pub fn of(scoring: &'a Scoring) -> Self {
-        Self { scoring, alpha: None, shard: None }
+        Self { scoring, alpha: None, shard: None, is_for_maxima: false }
     }
 
     /// Fails on options that do not go together, before any file is read.
@@ -49,7 +52,7 @@ impl<'a> Request<'a> {
         let settings = self.scoring;
         let fault = match settings.heuristic() {
             _ if !(2..=stats::MAX_ORDER).contains(&settings.order) => "--order is from 2 to 5",
-            _ if settings.score.is_empty() || settings.top == 0 => "a search needs a --score, and a --top of 1 or more",
+            _ if settings.top == 0 => "--top is 1 or more",
             None if settings.evaluations.is_some() => {
                 "--evaluations is the budget of a heuristic; choose one with --search"
             }
@@ -81,14 +84,25 @@ impl Planned {
         request: Request,
         pools: Pools,
         counts: impl Fn(VariantIndex) -> Counts,
+        null: &NullModel,
         mut metadata: Metadata,
         context: &Context,
     ) -> Result<Self> {
         request.check(pools.with.is_some())?;
-        let settings = request.scoring;
+        let kind = if null.is_quantitative() { TraitKind::Quantitative } else { TraitKind::CaseControl };
+        let settings = &Scoring { score: request.scoring.scores(kind)?, ..request.scoring.clone() };
+        let response = null.response();
+        let scores = match response {
+            None => settings.score.clone(),
+            Some(_) if request.is_for_maxima && settings.heuristic().is_none() => {
+                request.scoring.scores(TraitKind::Quantitative)?
+            }
+            Some(_) => with_residual_lists(&settings.score, null),
+        };
+        let response = response.filter(|_| scores.iter().any(|score| score.needs_response()));
         let space = pools.space(settings.order, counts);
         let combinations = space.size();
-        let alpha = request.alpha.filter(|_| settings.score.contains(&Score::Interaction));
+        let alpha = request.alpha.filter(|_| scores.iter().any(|score| score.tests_interaction()));
         let budget =
             settings.heuristic().map(|heuristic| settings.evaluations.unwrap_or(heuristic.default_evaluations()));
         let mut searched = Searched {
@@ -100,15 +114,15 @@ impl Planned {
             with: pools.with,
             alpha,
             seed: budget.map(|_| context.seed),
+            residuals: response.as_ref().map(|response| Fingerprint::of_values(response.values())),
             ..Searched::default()
         };
-        let decisive = (env!("CARGO_PKG_VERSION"), metadata.fingerprint, settings, &searched);
-        let decisive = serde_json::to_vec(&decisive).expect("these are plain data");
-        searched.digest = format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&decisive));
+        let residuals = response.as_ref().map(|response| Fingerprint::of_sequence(response.values()));
+        searched.digest = checkpoint::digest(&(metadata.fingerprint, settings, &searched, residuals));
         searched.shard = request.shard.map(Shard::get);
         metadata.record("score", settings);
 
-        let goal = settings.goal(alpha, combinations);
+        let goal = Goal { response: response.map(Arc::new), ..settings.goal(scores, alpha, combinations) };
         let work = match settings.heuristic() {
             Some(heuristic) => Work::Heuristic { heuristic, seed: context.seed },
             None => Work::Exhaustive(Exhaustive::new(space, &goal, searched.shard)),
@@ -203,6 +217,15 @@ impl Planned {
         let Searched { order, variants, evaluated, .. } = &self.searched;
         Search { heuristic, order: *order, variants: &variants.kept, evaluations: *evaluated as u64, seed }
     }
+}
+
+/// The scores of classes cannot see a null model, so each of their tests gets a twin on its residuals.
+fn with_residual_lists(scores: &[Score], null: &NullModel) -> Vec<Score> {
+    let mut twins = Vec::from_iter(scores.iter().filter_map(|score| score.on_residuals()));
+    if twins.is_empty() && !null.covariates().is_empty() && !scores.iter().any(|score| score.needs_response()) {
+        twins.push(Score::Residual);
+    }
+    [scores, &twins].concat()
 }
 
 /// Times runs with ever larger budgets, and scales the last.

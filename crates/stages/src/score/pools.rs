@@ -3,11 +3,16 @@
 use std::{path::Path, sync::Arc};
 
 use genotypes::{Counts, Member, VariantIndex};
+use model::{Map, Survey};
 use search::Space;
-use tables::{Metadata, Pool, Reader, Reason, Variants};
+use tables::{Assessment, Metadata, Pool, Reader, Reason, Variants};
 
 use super::{EVERY_VARIANT, Sets};
-use crate::{Error, Genotypes, Result, filter::Census, input::Listed};
+use crate::{
+    Error, Genotypes, Result,
+    filter::Census,
+    input::{Listed, Selection},
+};
 
 /// The variants of a search.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -80,6 +85,7 @@ pub(crate) struct Pooling {
     /// For `--variants`, then for `--with` if it is given.
     pools: Vec<(Subset, Pool)>,
     census: Census,
+    survey: Survey,
     /// Of every variant, by index.
     counts: Vec<Counts>,
     sets: Sets,
@@ -91,6 +97,7 @@ pub(crate) struct Pooling {
 pub(crate) struct Pooled {
     pub pools: Pools,
     pub counts: Vec<Counts>,
+    pub map: Map,
     pub metadata: Metadata,
     /// The table that the counts came from, which the genotypes have yet to be checked against.
     pub table: Option<Arc<Variants>>,
@@ -108,7 +115,14 @@ impl Pooling {
             (subset, Pool { max_p, ..Pool::default() })
         };
         let pools = subsets.into_iter().map(with_pool).collect();
-        Ok(Self { pools, census: Census::default(), counts: Vec::new(), sets: sets.clone(), table: None })
+        Ok(Self {
+            pools,
+            census: Census::default(),
+            survey: Survey::default(),
+            counts: Vec::new(),
+            sets: sets.clone(),
+            table: None,
+        })
     }
 
     /// Takes every variant from a filter's table, if one was given, in place of a pass over the genotypes. Returns
@@ -118,17 +132,21 @@ impl Pooling {
             Subset::Filtered(table, _) => Some(table.clone()),
             _ => None,
         });
-        let mut add = |member: &Member| _ = self.add(member, genotypes.selection().reason(member));
+        let mut add = |member: &Member, neglog10p| {
+            let known = Assessment { neglog10p, reason: genotypes.selection().reason(member), ..Assessment::default() };
+            self.add(member, &known, genotypes.selection());
+        };
         table.iter().try_for_each(|table| table.for_each(&mut add))?;
         self.table = table;
         Ok(self.table.is_some())
     }
 
-    /// Takes the next variant, with any reason to drop it that is known already. Returns whether it is in the search.
-    pub fn add(&mut self, member: &Member, known: Option<Reason>) -> bool {
+    /// Takes the next variant, with what is known of it already. Returns whether it is in the search.
+    pub fn add(&mut self, member: &Member, known: &Assessment, selection: &Selection) -> bool {
+        self.survey.add(member, known.neglog10p, selection.tells_sex(&member.variant));
         let mut fate = Some(Reason::Excluded);
         for (subset, pool) in &mut self.pools {
-            let reason = known.into_iter().chain(subset.reason(member)).min();
+            let reason = known.reason.into_iter().chain(subset.reason(member)).min();
             pool.add(member.index, reason);
             fate = fate.zip(reason).map(|(a, b)| a.max(b));
         }
@@ -167,6 +185,6 @@ impl Pooling {
         metadata.notes.extend(unseen);
         metadata.record("sets", &self.sets);
         let pools = Pools { variants: pools.remove(0), with: pools.pop() };
-        Ok(Pooled { pools, counts: self.counts, metadata, table: self.table })
+        Ok(Pooled { pools, counts: self.counts, map: self.survey.finish(), metadata, table: self.table })
     }
 }

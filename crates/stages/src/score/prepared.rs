@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
-use formats::Wanted;
 use genotypes::{Cohort, VariantIndex};
+use model::Outcome;
 use search::heuristics::Effort;
-use tables::{Candidates, Fingerprint};
+use tables::{Assessment, Candidates, Fingerprint};
 
-use super::{Checkpoint, Planned, Pooled, Pooling, Request, Sets};
-use crate::{Context, Genotypes, Result, Summary, filter};
+use super::{Planned, Pooled, Pooling, Request, Sets};
+use crate::{
+    Checkpoint, Context, Genotypes, Result, Summary,
+    filter::{self, SingleLocus},
+    fit::{Fitted, Fitter},
+};
 
 pub struct Prepared {
     planned: Planned,
@@ -16,37 +20,53 @@ pub struct Prepared {
 }
 
 impl Prepared {
-    /// Chooses the variants, plans the search and loads what it uses, in as few passes as can be.
-    pub fn new(genotypes: &Genotypes, sets: &Sets, request: Request, context: &Context) -> Result<Self> {
+    /// Chooses the variants, fits the null model, plans the search and loads what it uses, in as few passes as can be.
+    /// The map of the result serves no tests, since it may lack the variants' own associations.
+    pub fn new(
+        genotypes: &Genotypes,
+        sets: &Sets,
+        fitter: Fitter,
+        request: Request,
+        context: &Context,
+    ) -> Result<(Self, Fitted)> {
         let mut pooling = Pooling::new(sets, None)?;
-        if pooling.add_from_table(genotypes)? {
-            return Self::of_pools(genotypes, pooling.finish(genotypes)?, request, context);
+        // What is held here serves the loads that follow.
+        let mut _held = None;
+        if !pooling.add_from_table(genotypes)? {
+            // A shard cannot know its variants before it has the counts of all.
+            let whole = request.shard.is_none() && genotypes.suits_one_pass(request.scoring.order, context);
+            let selection = genotypes.selection();
+            let single_locus = SingleLocus::new(&Outcome::of(genotypes.classes()));
+            _held = Some(genotypes.load_where(context, |member| {
+                let known = Assessment { reason: selection.reason(member), ..single_locus.test(member, None) };
+                pooling.add(member, &known, selection) && whole
+            })?);
         }
-        // A shard cannot know its variants before it has the counts of all.
-        let whole = request.shard.is_none() && genotypes.suits_one_pass(request.scoring.order, context);
-        let hold = |member: &_| pooling.add(member, genotypes.selection().reason(member)) && whole;
-        let cohort = genotypes.load_where(context, hold)?;
-        let pooled = pooling.finish(genotypes)?;
-        if !whole {
-            return Self::of_pools(genotypes, pooled, request, context);
-        }
-        let counts = |index: VariantIndex| pooled.counts[index.0 as usize];
-        Ok(Self { planned: Planned::new(request, pooled.pools, counts, pooled.metadata, context)?, cohort })
+        Self::of_pools(genotypes, pooling.finish(genotypes)?, fitter, request, context)
     }
 
     /// [`Prepared::new`], for variants that have been chosen.
-    pub(crate) fn of_pools(genotypes: &Genotypes, pooled: Pooled, request: Request, context: &Context) -> Result<Self> {
-        let counts = |index: VariantIndex| pooled.counts[index.0 as usize];
-        let planned = Planned::new(request, pooled.pools, counts, pooled.metadata, context)?;
+    pub(crate) fn of_pools(
+        genotypes: &Genotypes,
+        pooled: Pooled,
+        fitter: Fitter,
+        request: Request,
+        context: &Context,
+    ) -> Result<(Self, Fitted)> {
+        let Pooled { pools, counts, map, mut metadata, table } = pooled;
+        let fitted = fitter.finish(genotypes, map, &metadata, context)?;
+        metadata.record("fit", &fitted.modelling);
+        let counts = |index: VariantIndex| counts[index.0 as usize];
+        let planned = Planned::new(request, pools, counts, &fitted.null, metadata, context)?;
         let variants = planned.variants(context);
-        let cohort = genotypes.load(Wanted::Only(&variants), context)?;
-        if let Some(table) = pooled.table {
+        let cohort = genotypes.load_each(variants.iter().copied(), context)?;
+        if let Some(table) = table {
             let member = |index| cohort.contains(index).then(|| cohort.member(index));
             let expected = variants.iter().map(|&index| (member(index), Fingerprint::of([&counts(index)])));
             genotypes.check_origin(table.path(), &table.metadata, expected)?;
             table.check_map(variants.iter().map(|&index| cohort.member(index)))?;
         }
-        Ok(Self { planned, cohort })
+        Ok((Self { planned, cohort }, fitted))
     }
 
     /// The samples and variants used and dropped.

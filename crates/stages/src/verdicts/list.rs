@@ -2,32 +2,64 @@
 
 use std::path::Path;
 
-use foldhash::HashSet;
-use formats::TextTable;
+use arrow_array::Array;
+use foldhash::{HashMap, HashSet};
 use genotypes::{CompactString, Variant};
-use stats::MAX_ORDER;
-use tables::{Table, read_variants, results::Verdict};
+use model::{Effect, Verdict};
+use samples::text::TextTable;
+use stats::{MAX_ORDER, TraitKind, inference::Estimate};
+use tables::{Table, read_cells, read_variants};
 
 use crate::{Error, Result, units::counted};
 
 /// What a header calls the IDs of the members, before their number.
 const ID_COLUMNS: [&str; 5] = ["id", "snp", "variant", "rsid", "marker"];
 
+/// The columns of a results table that say what its own cohort gave.
+const NUMBERS: [&str; 5] = ["interaction_g", "interaction_f", "additive_or", "additive_beta", "additive_se"];
+
 pub struct List {
     pub order: usize,
+    /// The kind of trait that its effects are of.
+    pub kind: TraitKind,
+    /// Whether its effects count a variant without allele names as its file did. The first release's did not.
+    pub keeps_coding: bool,
     /// Without repeats.
     pub rows: Vec<Listed>,
 }
 
 pub struct Listed {
     pub members: Vec<Variant>,
-    /// What the list's own cohort gave.
-    pub interaction_g: Option<f64>,
+    /// The interaction's G or F in the list's own cohort.
+    pub statistic: Option<f64>,
+    pub effect: Effect,
+}
+
+impl Listed {
+    /// `number` gives the row's value in a column of a results table.
+    fn new(members: Vec<Variant>, number: impl Fn(&str) -> Option<f64>) -> Self {
+        let value = number("additive_or").map(libm::log).or(number("additive_beta")).filter(|value| value.is_finite());
+        let additive = value.zip(number("additive_se").filter(|error| error.is_normal()));
+        Self {
+            members,
+            statistic: number("interaction_g").or(number("interaction_f")),
+            effect: Effect {
+                cells: None,
+                additive: additive.map(|(value, standard_error)| Estimate { value, standard_error }),
+            },
+        }
+    }
+}
+
+/// Whether each row of a results table is a finding: a lead with the verdict `interaction`.
+pub fn findings(table: &Table) -> Result<Vec<bool>> {
+    let (verdicts, leads) = (table.texts("verdict")?, table.flags("is_lead")?);
+    Ok(verdicts.iter().zip(&leads).map(|row| row == (Some(Verdict::Interaction.name()), Some(true))).collect())
 }
 
 impl List {
     /// The rows of a table with the columns `id_1`, `id_2`, …
-    pub fn of_table(table: &Table, only_leads: bool) -> Result<Self> {
+    pub fn of_table(table: &Table) -> Result<Self> {
         let order = (1..).take_while(|member| table.has(&format!("id_{member}"))).count();
         if !(2..=MAX_ORDER).contains(&order) {
             return Err(table
@@ -41,25 +73,25 @@ impl List {
                 false => table.texts(&format!("id{suffix}"))?.iter().map(|id| named(id.unwrap_or_default())).collect(),
             });
         }
-        let mut chosen = vec![true; table.len()];
-        if only_leads {
-            let (verdicts, leads) = (table.texts("verdict")?, table.flags("is_lead")?);
-            chosen =
-                verdicts.iter().zip(&leads).map(|row| row == (Some(Verdict::Interaction.name()), Some(true))).collect();
-        }
-        let statistics =
-            table.floats("interaction_g").map_or(vec![None; table.len()], |column| column.iter().collect());
-        let rows = (0..table.len()).filter(|&row| chosen[row]).map(|row| Listed {
-            members: columns.iter().map(|column| column[row].clone()).collect(),
-            interaction_g: statistics[row],
+        let numbers: HashMap<_, _> =
+            NUMBERS.iter().filter_map(|&name| Some((name, table.floats(name).ok()?))).collect();
+        let cells = read_cells(table, order)?;
+        let rows = (0..table.len()).map(|row| {
+            let number =
+                |name: &str| numbers.get(name).filter(|column| column.is_valid(row)).map(|column| column.value(row));
+            let mut listed = Listed::new(columns.iter().map(|column| column[row].clone()).collect(), number);
+            listed.effect.cells = cells.as_ref().map(|cells| cells[row].clone());
+            listed
         });
-        Ok(Self::distinct(order, rows))
+        let testing = table.metadata.as_ref().and_then(|metadata| metadata.findings.test.as_ref());
+        let keeps_coding = testing.is_none_or(|testing| testing.keeps_coding);
+        Ok(Self { keeps_coding, ..Self::distinct(order, table.has("additive_beta"), rows) })
     }
 
     /// A line for each combination. Under a header that names the columns of IDs, it may have other columns too.
     pub fn of_text(path: &Path) -> Result<Self> {
         let table = TextTable::read(path)?;
-        let Some(first) = table.rows.first() else { return Ok(Self { order: 2, rows: Vec::new() }) };
+        let Some(first) = table.rows.first() else { return Ok(Self::distinct(2, false, [])) };
         let column = |name: &str, member: usize| first.find(&[&format!("{name}_{member}")]);
         // Simulated variants have names like snp1, so a header must name the members from the first on.
         let headed = ID_COLUMNS.iter().map(|name| (1..).map_while(|member| column(name, member)).collect::<Vec<_>>());
@@ -70,26 +102,35 @@ impl List {
             let advice = "write the 2 to 5 IDs of one combination on each line, or name their columns id_1, id_2, …";
             return Err(table.error(first, format!("the list has {}; {advice}", counted(order, "column"))).into());
         }
-        let statistic = first.find(&["interaction_g"]);
         let rows = table.rows[usize::from(headed.is_some())..].iter().map(|row| {
             let ids: HashSet<_> = columns.iter().map(|&at| &row.cells[at]).filter(|id| !id.is_empty()).collect();
             if ids.len() < order {
                 return Err(Error::from(table.error(row, format!("every line needs {order} different IDs"))));
             }
-            let members = columns.iter().map(|&at| named(&row.cells[at])).collect();
-            Ok(Listed { members, interaction_g: statistic.and_then(|at| row.cells[at].parse().ok()) })
+            let cell = |name: &str| Some(row.cells[first.find(&[name])?].as_str()).filter(|cell| !cell.is_empty());
+            let member = |(&at, number): (&usize, usize)| {
+                let mut variant = named(&row.cells[at]);
+                let alleles = ["allele", "other_allele"]
+                    .map(|name| cell(&format!("{name}_{number}")).filter(|&cell| cell != "NA"));
+                if let [Some(allele), Some(other)] = alleles {
+                    (variant.allele, variant.other_allele) = (Some(allele.into()), Some(other.into()));
+                }
+                variant
+            };
+            Ok(Listed::new(columns.iter().zip(1..).map(member).collect(), |name| cell(name)?.parse().ok()))
         });
-        Ok(Self::distinct(order, rows.collect::<Result<Vec<_>>>()?))
+        Ok(Self::distinct(order, first.find(&["additive_beta"]).is_some(), rows.collect::<Result<Vec<_>>>()?))
     }
 
-    fn distinct(order: usize, rows: impl IntoIterator<Item = Listed>) -> Self {
+    fn distinct(order: usize, is_quantitative: bool, rows: impl IntoIterator<Item = Listed>) -> Self {
+        let kind = if is_quantitative { TraitKind::Quantitative } else { TraitKind::CaseControl };
         let mut seen = HashSet::default();
         let is_new = |row: &Listed| {
             let mut ids: Vec<CompactString> = row.members.iter().map(|member| member.id.clone()).collect();
             ids.sort_unstable();
             seen.insert(ids)
         };
-        Self { order, rows: rows.into_iter().filter(is_new).collect() }
+        Self { order, kind, keeps_coding: true, rows: rows.into_iter().filter(is_new).collect() }
     }
 }
 

@@ -6,7 +6,14 @@ use clap::value_parser;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Input, options, score::DEFAULT_ALPHA};
+use stats::TraitKind;
+
+use crate::{
+    Checkpoints, Error, Input, Result,
+    fit::Modelling,
+    options,
+    score::{DEFAULT_ALPHA, Shard},
+};
 
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "kebab-case")]
@@ -18,7 +25,7 @@ pub struct Options {
     /// The results table to write
     #[arg(long, value_name = "FILE")]
     pub out: PathBuf,
-    /// Replicate only the lead rows with the verdict `interaction`
+    /// Test only the findings: the lead rows with the verdict `interaction`
     #[arg(long)]
     pub only_leads: bool,
     /// Correct a list for this many tests, and not for its length: for one that was chosen on these same samples
@@ -27,6 +34,16 @@ pub struct Options {
     #[command(flatten)]
     #[serde(flatten)]
     pub settings: Judging,
+    /// Do the Ith of N equal parts of the permutations, counting from 1; `merge` joins the parts
+    #[arg(long, value_name = "I/N")]
+    #[schemars(with = "Option<String>")]
+    pub shard: Option<Shard>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub checkpoints: Checkpoints,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub model: Modelling,
     #[command(flatten)]
     #[serde(flatten)]
     pub input: Input,
@@ -41,33 +58,38 @@ pub struct Judging {
     /// The family-wise error rate, over the whole space searched
     #[arg(long, value_name = "A", default_value_t = DEFAULT_ALPHA, value_parser = options::level)]
     pub alpha: f64,
-    /// A table of covariates, joined by sample ID. A column of words is categorical
-    #[arg(long, value_name = "FILE")]
-    pub covar: Option<PathBuf>,
-    /// The columns of --covar to use [default: all]
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    pub covar_name: Vec<String>,
-    /// Columns of --covar whose numbers name categories, such as a site or a batch
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    pub categorical: Vec<String>,
     /// Add family-wise p-values from this many repeats of the whole search on null traits
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u32).range(..=1_000_000))]
     pub permutations: u32,
     /// The test of a combination's association
     #[arg(long, value_name = "TEST", value_enum, default_value_t, ignore_case = true)]
     pub assoc_test: AssociationTest,
-    /// Do not test hits again given their members' neighbours and linked variants
+    /// Do not test hits again given the variants, regions, scales and modifiers that could fake them
     #[arg(long)]
     pub no_phantom_check: bool,
-    /// Do not test hits again given the cohort's principal components
-    #[arg(long)]
-    pub no_structure_check: bool,
     /// Hits whose members have at least this r² with those of a better hit join its clump
     #[arg(long, value_name = "R2", default_value_t = 0.1, value_parser = options::level)]
     pub clump_r2: f64,
 }
 
 options::default_from_clap!(Judging);
+
+impl Judging {
+    /// Fails on options that do not go together, before any file is read.
+    pub fn check(&self, model: &Modelling) -> Result<()> {
+        if model.covariates.covar.is_some() && self.assoc_test == AssociationTest::ModifiedG {
+            return Err(Error::usage("--assoc-test modified-g takes no covariates; leave out one of it and --covar"));
+        }
+        Ok(())
+    }
+
+    pub fn check_trait(&self, kind: TraitKind) -> Result<()> {
+        if kind == TraitKind::Quantitative && self.assoc_test == AssociationTest::ModifiedG {
+            return Err(Error::usage("--assoc-test modified-g needs cases and controls; leave it out for this trait"));
+        }
+        Ok(())
+    }
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]

@@ -3,14 +3,33 @@
 
 use std::path::Path;
 
+use arrow_array::{BooleanArray, RecordBatch};
 use genotypes::VariantIndex;
+use rayon::prelude::*;
+use search::{Candidate, Goal};
 use tables::{Candidates, Kind, Metadata, Table, is_parquet};
 
-use super::{Options, list::List, replication::Replication};
-use crate::{Context, Error, Genotypes, Result, units::counted};
+use super::{
+    Options,
+    list::{List, findings},
+    replication::Replication,
+};
+use crate::{Context, Error, Genotypes, Result, fit::Fitted, score::Scoring, units::counted};
 
-/// The candidates and, where they are a list from elsewhere, how it was matched.
-pub fn read(options: &Options, genotypes: &Genotypes, context: &Context) -> Result<(Candidates, Option<Replication>)> {
+/// How far a stored score may lie from the one that the genotypes give now, as a share of it.
+const ROUNDING: f64 = 1e-6;
+
+/// What there is to test.
+pub struct Offered {
+    pub candidates: Candidates,
+    pub scoring: Scoring,
+    /// A candidates table as its file holds it. A results table has put its own tests in the place of some scores.
+    pub stored: Option<RecordBatch>,
+    /// Where they are a list from elsewhere, how it was matched.
+    pub replication: Option<Replication>,
+}
+
+pub fn read(options: &Options, genotypes: &Genotypes, context: &Context) -> Result<Offered> {
     let path = &options.candidates;
     if !is_parquet(path) && path.extension().is_none_or(|extension| extension != "parquet") {
         if options.only_leads {
@@ -19,6 +38,10 @@ pub fn read(options: &Options, genotypes: &Genotypes, context: &Context) -> Resu
         return replicate(&List::of_text(path)?, options, genotypes, context);
     }
     let mut table = Table::read(path)?;
+    if options.only_leads {
+        let chosen = BooleanArray::from(findings(&table)?);
+        table = table.filtered(&chosen);
+    }
     if let Some(metadata) = table.metadata.clone() {
         table.expect(&[Kind::Candidates, Kind::Results])?;
         let was_a_list = metadata.findings.test.as_ref().is_some_and(|testing| testing.not_found.is_some());
@@ -26,20 +49,22 @@ pub fn read(options: &Options, genotypes: &Genotypes, context: &Context) -> Resu
             Some(error) if metadata.kind == Kind::Candidates => {
                 return Err(Error::input(format!("{error}. To replicate in another cohort, give its results table")));
             }
-            // This cohort's own results are tested again as the search that they came from.
-            None if !was_a_list => {
-                if options.only_leads || options.tests.is_some() {
-                    let message =
-                        "comes from a search of this cohort; leave out --only-leads and --tests, which are for lists";
-                    return Err(Error::file(path, message));
-                }
-                table.metadata = Some(Metadata { kind: Kind::Candidates, ..metadata });
-                return Ok((Candidates::from_table(&table)?, None));
-            }
+            None if !was_a_list => return of_own_search(table, metadata, options),
             _ => {}
         }
     }
-    replicate(&List::of_table(&table, options.only_leads)?, options, genotypes, context)
+    replicate(&List::of_table(&table)?, options, genotypes, context)
+}
+
+/// This cohort's own results are tested again as the search that they came from.
+fn of_own_search(mut table: Table, metadata: Metadata, options: &Options) -> Result<Offered> {
+    if options.tests.is_some() {
+        return Err(table.error("comes from a search of this cohort; leave out --tests, which is for lists").into());
+    }
+    let stored = (metadata.kind == Kind::Candidates).then(|| table.rows.clone());
+    let scoring = Scoring::stored(&metadata);
+    table.metadata = Some(Metadata { kind: Kind::Candidates, ..metadata });
+    Ok(Offered { candidates: Candidates::from_table(&table)?, scoring, stored, replication: None })
 }
 
 /// How the genotypes differ from those that a table was made from, if they do.
@@ -53,24 +78,40 @@ fn difference(path: &Path, metadata: &Metadata, genotypes: &Genotypes, context: 
     Ok(genotypes.check_origin(path, metadata, members).err())
 }
 
-fn replicate(
-    list: &List,
-    options: &Options,
-    genotypes: &Genotypes,
-    context: &Context,
-) -> Result<(Candidates, Option<Replication>)> {
-    let tests = options.tests.unwrap_or_default().max(list.rows.len() as u64).into();
-    let members = genotypes.survey(context)?;
-    let (candidates, replication) = Replication::new(list, tests, genotypes, &members, options.input.autosomes);
+fn replicate(list: &List, options: &Options, genotypes: &Genotypes, context: &Context) -> Result<Offered> {
+    let (candidates, replication) = Replication::new(list, options, genotypes, &genotypes.members(context)?);
     if let Some(first) = replication.not_found.first().filter(|_| candidates.rows.is_empty()) {
         let count = counted(list.rows.len(), "combination");
         let advice = "The IDs, or the positions and alleles, must be those of the genotype files";
         return Err(Error::file(&options.candidates, format!("none of its {count} can be tested ({first}). {advice}")));
     }
-    if options.tests.is_none() && replication.is_circular(genotypes, context)? {
-        let message = "was chosen on these very samples, so its length is not the number of tests. Give the table as \
-                       epistream wrote it, or the number of combinations that were searched as --tests";
-        return Err(Error::file(&options.candidates, message));
+    Ok(Offered { candidates, scoring: Scoring::default(), stored: None, replication: Some(replication) })
+}
+
+impl Offered {
+    /// Takes the present map's digest from what a pass has `seen`, and refuses rows that the genotypes no longer give.
+    /// Each variant's own counts can be as they were while the samples behind them have changed places.
+    pub fn confirm(
+        &mut self,
+        path: &Path,
+        seen: &Metadata,
+        fitted: &Fitted,
+        genotypes: &Genotypes,
+        context: &Context,
+    ) -> Result<()> {
+        let candidates = &mut self.candidates;
+        candidates.metadata.map = seen.map;
+        if self.stored.is_none() {
+            return Ok(());
+        }
+        let searched = candidates.searched();
+        let response = fitted.null.response().filter(|_| searched.residuals == fitted.residuals_fingerprint());
+        let goal = Goal { response: response.map(Into::into), ..self.scoring.goal(candidates.scores.clone(), None, 1) };
+        let cohort = genotypes.load_each(candidates.members(), context)?;
+        let is_stale = |row: &&Candidate| !goal.gives(&cohort, row, ROUNDING);
+        let Some(stale) = candidates.rows.par_iter().find_first(is_stale) else { return Ok(()) };
+        let ids = Vec::from_iter(stale.combination.members().iter().map(|&at| cohort.member(at).variant.id.as_str()));
+        let cause = format!("the genotypes and the trait no longer give its counts for {}", ids.join(" x "));
+        Err(Error::file(path, format!("{cause}; run score again")))
     }
-    Ok((candidates, Some(replication)))
 }

@@ -1,175 +1,178 @@
-//! Family-wise p-values from the best of the whole search, filter included, under null traits.
+//! Family-wise p-values from the best of the whole search, filter included, under traits drawn from the null model.
 
-use std::path::Path;
+use std::time::Instant;
 
-use genotypes::{Class, Cohort, Member, Packer, Planes, Trait, Variant, VariantIndex};
-use rayon::prelude::*;
-use search::count;
-use stats::{NegLog10P, Score, inference::family_wise, interaction};
-use tables::{
-    Candidates,
-    results::{Permutations, Row, ranking},
-};
+use arrow_array::Float64Array;
+use genotypes::{Cohort, VariantIndex};
+use model::{Draws, Judge, Judged, Outcome, ranking};
+use search::Combination;
+use stats::{NegLog10P, Score, inference::family_wise};
+use tables::{Candidates, Columns, Fingerprint, Permutations, Table};
 
-use super::{Tester, distinct, null::Null};
+use super::Tester;
 use crate::{
-    Context, Error, Result, filter,
-    input::Store,
-    score::{self, Pools},
+    Context, Error, Result, checkpoint, filter,
+    input::{distinct, relabelled},
+    score::{Planned, Pools, Request, Scoring, Shard, calls_digest},
 };
 
-/// The modified G-test has no list of its own, and its best is sought among this many of the G-test's.
+/// Where no list ranks by a test itself, its best is sought among this many of a list that nearly does.
 const NEAR_BEST: usize = 20;
 
-/// What each permutation repeats.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Search {
-    /// The filter and the search that gave the candidates.
-    Space,
-    /// The tests of the candidates, which are a list from elsewhere.
-    List,
+pub(super) struct Permuter<'a> {
+    pub tester: &'a Tester<'a>,
+    pub judge: &'a Judge<'a>,
+    pub candidates: &'a Candidates,
+    /// That of the search to repeat. `None` for a list from elsewhere, whose tests are repeated.
+    pub scoring: Option<&'a Scoring>,
 }
 
-impl Tester<'_> {
-    /// Gives each row its family-wise p-values. A relabelled cohort past the memory budget goes to `scratch`.
-    pub(super) fn permute(
-        &self,
-        candidates: &Candidates,
-        settings: &score::Scoring,
-        search: Search,
-        rows: &mut [Row],
-        context: &Context,
-    ) -> Result<Permutations> {
+/// The variants that some trait's search could draw on, with their calls.
+struct Pooled<'a> {
+    pools: Pools,
+    variants: &'a [VariantIndex],
+    cohort: &'a Cohort,
+}
+
+impl Permuter<'_> {
+    /// Gives each row its family-wise p-values.
+    pub fn run(&self, rows: &mut [Judged], context: &Context) -> Result<Permutations> {
+        let Self { tester, judge, candidates, .. } = self;
         let searched = candidates.searched();
         let pools = Pools { variants: searched.variants.clone(), with: searched.with.clone() };
         let pooled = [&pools.variants].into_iter().chain(&pools.with).flat_map(|pool| pool.unfiltered());
         let variants = distinct(pooled.chain(candidates.members()));
-        let cohort = self.genotypes.load_each(variants.iter().copied(), context)?;
-        let shuffle = Null::shuffle(&cohort, &variants);
+        let cohort = tester.genotypes.load_each(variants.iter().copied(), context)?;
+        let pooled = Pooled { pools, variants: &variants, cohort: &cohort };
+
+        let plain = Draws::new(judge.null, &cohort, &variants);
         let best = ranking(rows).into_iter().map(|at| rows[at].combination);
-        let with_effects = shuffle.with_effects(&cohort, &variants, best, self.settings.alpha, context)?;
-
-        let quiet = Context { seed: searched.seed.unwrap_or(context.seed), ..context.silent() };
-        let maxima = |null: &Null, number: u32, scores: &[Score]| -> Result<[f64; 2]> {
-            let cohort =
-                relabelled(&cohort, &variants, &null.draw(context.seed, number), self.genotypes.scratch(), context)?;
-            let reselect = |pool| filter::reselect(&cohort, pool);
-            let pools = Pools { variants: reselect(&pools.variants), with: pools.with.as_ref().map(reselect) };
-            // A heuristic is steered by its scores, so it is rerun as it was.
-            let settings = match settings.heuristic() {
-                Some(_) => settings.clone(),
-                None => score::Scoring { score: scores.to_vec(), top: self.list_length(), ..settings.clone() },
-            };
-            let found = (search == Search::Space)
-                .then(|| {
-                    score::Planned::new(
-                        score::Request::of(&settings),
-                        pools,
-                        |index| cohort.member(index).counts,
-                        Default::default(),
-                        &quiet,
-                    )?
-                    .run(&cohort, None, &quiet)
-                    .map(|found| found.0)
-                })
-                .transpose()?;
-            let tables =
-                found.as_ref().unwrap_or(candidates).rows.par_iter().map(|row| count(&cohort, &row.combination));
-            let tests = tables.map(|table| {
-                [interaction(&table), self.association(&table)].map(|test| test.neglog10p().unwrap_or_default().0)
-            });
-            Ok(tests.reduce(|| [0.0; 2], |a, b| [a[0].max(b[0]), a[1].max(b[1])]))
-        };
-
+        let with_effects =
+            plain.with_effects(&cohort, judge.map, &variants, best, tester.settings.alpha, context.progress)?;
         let name = |effect: &Vec<VariantIndex>| {
-            effect.iter().map(|&m| cohort.member(m).variant.id.as_str()).collect::<Vec<_>>().join(" x ")
+            Vec::from_iter(effect.iter().map(|&member| cohort.member(member).variant.id.as_str())).join(" x ")
         };
-        let mut found =
-            Permutations { kept_effects: with_effects.effects.iter().map(name).collect(), ..Permutations::default() };
-        context.progress.start("Permuting", Some(self.settings.permutations.into()));
-        for number in 0..self.settings.permutations {
-            context.proceed()?;
-            let [interaction, association] = match with_effects.effects.is_empty() {
-                true => maxima(&shuffle, number, &[Score::Interaction, Score::G])?,
-                false => [
-                    maxima(&with_effects, number, &[Score::Interaction])?[0],
-                    maxima(&shuffle, number, &[Score::G])?[1],
-                ],
-            };
-            found.interaction.push(interaction);
-            found.association.push(association);
+        let both = |number: u32| -> Result<[f64; 2]> {
+            let maxima =
+                |draws: &Draws, scores| self.maxima(&pooled, &draws.draw(context.seed, number), scores, context);
+            if with_effects.effects.is_empty() {
+                return maxima(&plain, &[Score::Interaction, Score::G]);
+            }
+            Ok([maxima(&with_effects, &[Score::Interaction])?[0], maxima(&plain, &[Score::G])?[1]])
+        };
+
+        let digest = self.digest(context);
+        let found =
+            self.repeat(|| format!("{digest} {:?} {:016x}", tester.shard, calls_digest(&cohort)), both, context)?;
+        let [interaction, association] = [0, 1].map(|test| ascending(found.iter().map(|maxima| maxima[test])));
+        for row in rows {
+            let tests = [(row.measures.interaction.full, &interaction), (row.measures.association, &association)];
+            row.family_wise = tests.map(|(test, maxima)| test.neglog10p.map(|observed| family_wise(observed, maxima)));
+        }
+        let kept_effects = with_effects.effects.iter().map(name).collect();
+        Ok(Permutations { interaction, association, kept_effects, shard: tester.shard.map(Shard::get), digest })
+    }
+
+    /// The maxima of each of this shard's permutations, from checkpoint to checkpoint.
+    fn repeat(
+        &self,
+        digest: impl Fn() -> String,
+        maxima: impl Fn(u32) -> Result<[f64; 2]>,
+        context: &Context,
+    ) -> Result<Vec<[f64; 2]>> {
+        let Tester { settings, shard, checkpoint, .. } = self.tester;
+        let [number, count] = shard.map_or([1, 1], Shard::get);
+        let numbers = (number - 1..settings.permutations).step_by(count as usize);
+        // As bits, which text keeps exactly.
+        let mut found: Vec<[u64; 2]> = checkpoint.and_then(|checkpoint| checkpoint.load(&digest)).unwrap_or_default();
+        if !found.is_empty() {
+            context.progress.note(&format!("Resuming from a checkpoint, with {} permutations done", found.len()));
+        }
+        context.progress.start("Permuting", Some(numbers.len().saturating_sub(found.len()) as u64));
+        let mut saved = Instant::now();
+        for number in numbers.skip(found.len()) {
+            let done = context.proceed().and_then(|()| maxima(number));
+            found.extend(done.as_ref().map(|maxima| maxima.map(f64::to_bits)));
+            let is_interrupted = matches!(done, Err(Error::Interrupted));
+            if let Some(checkpoint) = checkpoint.filter(|due| is_interrupted || saved.elapsed() >= due.interval) {
+                checkpoint.save(&digest(), &found)?;
+                saved = Instant::now();
+            }
+            done?;
             context.progress.advance(1);
         }
         context.progress.finish();
-        found.interaction.sort_by(f64::total_cmp);
-        found.association.sort_by(f64::total_cmp);
-        for row in rows {
-            for (test, maxima) in
-                [(&mut row.interaction, &found.interaction), (&mut row.association, &found.association)]
-            {
-                test.permuted = test.neglog10p.map(|observed: NegLog10P| family_wise(observed, maxima));
-            }
-        }
-        Ok(found)
+        Ok(found.into_iter().map(|maxima| maxima.map(f64::from_bits)).collect())
     }
 
-    fn list_length(&self) -> usize {
-        if self.settings.assoc_test == super::AssociationTest::ModifiedG { NEAR_BEST } else { 1 }
-    }
-}
+    /// The best interaction and the best association that a search by these scores finds under a drawn trait.
+    fn maxima(&self, pooled: &Pooled, drawn: &Outcome, scores: &[Score], context: &Context) -> Result<[f64; 2]> {
+        let null = self.judge.null.refitted(drawn);
+        let scratch = self.tester.genotypes.scratch();
+        let by_class =
+            (!drawn.is_quantitative).then(|| relabelled(pooled.cohort, pooled.variants, drawn, scratch, context));
+        let by_class = by_class.transpose()?;
+        let cohort = by_class.as_ref().unwrap_or(pooled.cohort);
+        let unseen = context.unseen();
+        let quiet =
+            Context { seed: self.candidates.searched().seed.unwrap_or(context.seed), progress: &unseen, ..*context };
 
-/// Some of a cohort's variants under another trait, which gives a class to each control and then each case.
-fn relabelled(
-    cohort: &Cohort,
-    variants: &[VariantIndex],
-    classes: &[Class],
-    scratch: &Path,
-    context: &Context,
-) -> Result<Cohort> {
-    // The spare bits of each class's planes become samples without a class.
-    let (controls, cases) = classes.split_at(cohort.sizes()[0]);
-    let padded = |classes: &[Class]| {
-        (0..classes.len().next_multiple_of(64)).map(|at| classes.get(at).copied()).collect::<Vec<_>>()
-    };
-    let packer = Packer::new(&Trait::Classes([padded(controls), padded(cases)].concat()));
-    let stride = Cohort::words_per_variant(packer.sizes());
-    let mut store = Store::new(Some(variants.len() * stride), context.memory / 2, scratch);
-    let no_room = |error| {
-        Error::file(
-            scratch,
-            format!("cannot hold the permuted genotypes: {error}. Free some space there, or raise --memory"),
-        )
-    };
-    let mut members: Vec<Member> = Vec::with_capacity(variants.len());
-    for block in variants.chunks((1usize << 19).div_ceil(stride)) {
-        let planes = store.next(block.len() * stride).map_err(no_room)?.par_chunks_mut(stride);
-        members.par_extend(planes.zip(block).map_init(Vec::new, |row, (planes, &index)| {
-            row.clear();
-            Class::BOTH.into_iter().for_each(|class| append_calls(cohort.calls(index).planes(class), row));
-            let member = packer.member(index, Variant::default(), row);
-            packer.pack(&member, row, planes);
-            member
-        }));
+        let search = |scoring: &Scoring| -> Result<Candidates> {
+            let reselect = |pool| filter::reselect(cohort, null.outcome(), pool);
+            let pools =
+                Pools { variants: reselect(&pooled.pools.variants), with: pooled.pools.with.as_ref().map(reselect) };
+            let is_exact = null.is_plain() && !self.judge.rules.is_modified_g;
+            // A heuristic is steered by its scores, so it is rerun as it was.
+            let scoring = match scoring.heuristic() {
+                Some(_) => scoring.clone(),
+                None => {
+                    Scoring { score: scores.to_vec(), top: if is_exact { 1 } else { NEAR_BEST }, ..scoring.clone() }
+                }
+            };
+            let request = Request { is_for_maxima: true, ..Request::of(&scoring) };
+            let planned =
+                Planned::new(request, pools, |index| cohort.member(index).counts, &null, Default::default(), &quiet)?;
+            Ok(planned.run(cohort, None, &quiet)?.0)
+        };
+        let found = self.scoring.map(search).transpose()?;
+        let combinations: Vec<Combination> =
+            found.as_ref().unwrap_or(self.candidates).rows.iter().map(|row| row.combination).collect();
+        let rows = Judge { null: &null, progress: &unseen, ..*self.judge }.glance(cohort, &combinations)?;
+        let tests = rows.iter().map(|row| [row.measures.interaction.full, row.measures.association]);
+        Ok(tests.fold([0.0; 2], |best, tests| [0, 1].map(|at| tests[at].neglog10p.unwrap_or_default().0.max(best[at]))))
     }
-    store.into_cohort(packer.sizes(), members).map_err(no_room)
-}
 
-/// Appends planes to a packed row, 32 calls at a time.
-fn append_calls(planes: Planes, row: &mut Vec<u8>) {
-    let spread = |bits: u64| {
-        let steps = [
-            (16, 0x0000_FFFF_0000_FFFF),
-            (8, 0x00FF_00FF_00FF_00FF),
-            (4, 0x0F0F_0F0F_0F0F_0F0F),
-            (2, 0x3333_3333_3333_3333),
-            (1, 0x5555_5555_5555_5555),
+    fn digest(&self, context: &Context) -> String {
+        let metadata = &self.candidates.metadata;
+        let rows =
+            self.candidates.rows.iter().flat_map(|row| row.combination.members()).map(|index| f64::from(index.0));
+        let inputs = [
+            metadata.fingerprint,
+            Fingerprint::of_sequence(rows),
+            Fingerprint::of_sequence(self.judge.null.residuals()),
         ];
-        steps.into_iter().fold(bits & 0xFFFF_FFFF, |bits, (shift, mask)| (bits | bits << shift) & mask)
-    };
-    for (low, high) in planes.low.iter().zip(planes.high) {
-        let (lower, upper) = (!(low ^ high), !high);
-        [0, 32]
-            .into_iter()
-            .for_each(|half| row.extend((spread(lower >> half) | spread(upper >> half) << 1).to_le_bytes()));
+        checkpoint::digest(&(inputs, &metadata.searched, self.tester.settings, context.seed))
     }
+}
+
+fn ascending(values: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    values
+}
+
+/// A results table with the permutations of all of its shards, its own among them.
+pub(crate) fn join(results: &Table, parts: &[Permutations]) -> Result<Table> {
+    let interaction = ascending(parts.iter().flat_map(|part| &part.interaction).copied());
+    let association = ascending(parts.iter().flat_map(|part| &part.association).copied());
+    let mut columns = Columns::of(&results.rows);
+    for (test, maxima) in [("interaction", &interaction), ("assoc", &association)] {
+        let observed: Float64Array = results.floats(&format!("{test}_neglog10p"))?;
+        let permuted = observed.iter().map(|observed| Some(family_wise(NegLog10P(observed?), maxima).0));
+        columns.floats(&format!("{test}_perm_neglog10p"), permuted);
+    }
+    let mut metadata = results.expect(&[tables::Kind::Results])?.clone();
+    let all = Permutations { interaction, association, shard: None, ..parts[0].clone() };
+    metadata.findings.test.iter_mut().for_each(|testing| testing.permutations = Some(all.clone()));
+    Ok(Table::new(columns.to_batch(), metadata))
 }

@@ -1,189 +1,155 @@
-//! Finds a list's combinations among this cohort's variants.
+//! A list from another cohort, as candidates of this one.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use genotypes::{Member, Variant, VariantIndex};
-use search::{Candidate, Combination, count};
-use stats::{Table, interaction};
-use tables::{Candidates, Fingerprint, Metadata, Searched, results::Row};
+use model::{Cells, Effect, Judged, Recoding, Rules, Statistic};
+use search::{Candidate, Combination};
+use tables::{Candidates, Fingerprint, Metadata, Searched};
 
-use super::list::List;
-use crate::{Context, Genotypes, Result, input::Chromosome};
+use super::{
+    Options,
+    list::{List, Listed},
+    matching::{Alleles, Index, is_recoded_without_alleles},
+};
+use crate::{Error, Genotypes, Result};
+
+/// Where nothing else says which allele is which, the rarer one is the same in two cohorts if both have it below this.
+const PLAINLY_MINOR: f64 = 0.4;
+/// The rows whose statistics show whether a list was chosen on these samples.
+const COMPARED: usize = 20;
 
 /// A list, as far as this cohort has its variants.
 pub struct Replication {
     /// Each combination that cannot be tested, with the reason.
     pub not_found: Vec<String>,
-    /// The variants whose minor allele is not the one that the list counts.
-    turned: HashSet<VariantIndex>,
-    /// The interaction G that the list's own cohort gave, where it says so.
-    statistics: Vec<(Combination, f64)>,
-}
-
-/// How a listed variant's alleles compare with those of one of the cohort.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Alleles {
-    Same,
-    Swapped,
-    Different,
-    /// One side has none, or codes them as A and B or by numbers.
-    Unknown,
+    /// Whether each variant's minor allele is not the one that the list counts.
+    turned: HashMap<VariantIndex, bool>,
+    /// For each candidate: its effect in the list's cohort, counting this one's minor alleles, and its G or F there.
+    discoveries: Vec<(Effect, Option<f64>)>,
+    /// The list's file, unless the user has said how many tests it was chosen from.
+    uncorrected: Option<PathBuf>,
 }
 
 impl Replication {
-    /// `members` are all the variants of `genotypes`. The threshold will correct for this many `tests`.
-    pub fn new(
-        list: &List,
-        tests: u128,
-        genotypes: &Genotypes,
-        members: &[Member],
-        autosomes: u32,
-    ) -> (Candidates, Self) {
-        let index = Index::new(list, members, autosomes);
-        let (mut rows, mut statistics, mut not_found) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut variants, mut turned, mut seen) = (BTreeMap::new(), HashSet::default(), HashSet::default());
+    /// `members` are all the variants of `genotypes`.
+    pub fn new(list: &List, options: &Options, genotypes: &Genotypes, members: &[Member]) -> (Candidates, Self) {
+        let index = Index::new(list, members, genotypes.selection().autosomes());
+        let uncorrected = options.tests.is_none().then(|| options.candidates.clone());
+        let mut replication =
+            Self { not_found: Vec::new(), turned: HashMap::default(), discoveries: Vec::new(), uncorrected };
+        let mut rows = Vec::new();
+        let mut variants = BTreeMap::new();
+        let mut seen = HashSet::default();
         for listed in &list.rows {
-            let usable = |variant: &Variant| {
-                let (member, alleles) = index.find(variant).map_err(|cause| format!("{} {cause}", variant.id))?;
-                let reason = genotypes.selection().reason(member);
-                reason
-                    .map_or(Ok((member, alleles)), |reason| Err(format!("{} is {}", variant.id, reason.description())))
+            let is_new = |(combination, found)| match seen.insert(combination) {
+                true => Ok((combination, found)),
+                false => Err("it repeats an earlier row".to_owned()),
             };
-            let found = listed.members.iter().map(usable).collect::<Result<Vec<_>, String>>().and_then(|found| {
-                let indices: HashSet<VariantIndex> = found.iter().map(|(member, _)| member.index).collect();
-                match (indices.len() == list.order).then(|| Combination::new(indices)) {
-                    None => Err("two of them are one variant here".to_owned()),
-                    Some(combination) if !seen.insert(combination) => Err("it repeats an earlier row".to_owned()),
-                    Some(combination) => Ok((combination, found)),
+            match find(listed, &index, genotypes).and_then(is_new) {
+                Ok((combination, found)) => {
+                    variants.extend(found.iter().map(|(member, _)| (member.index, member.variant.clone())));
+                    replication.add(listed, &found, list, genotypes);
+                    rows.push(Candidate { combination, samples: 0, values: Vec::new(), ranks: Vec::new() });
                 }
-            });
-            let (combination, found) = match found {
-                Ok(found) => found,
                 Err(cause) => {
-                    let ids: Vec<&str> = listed.members.iter().map(|member| member.id.as_str()).collect();
-                    not_found.push(format!("{}: {cause}", ids.join(" x ")));
-                    continue;
+                    let ids = Vec::from_iter(listed.members.iter().map(|member| member.id.as_str()));
+                    replication.not_found.push(format!("{}: {cause}", ids.join(" x ")));
                 }
-            };
-            for (member, alleles) in found {
-                variants.entry(member.index).or_insert_with(|| {
-                    let mut variant = member.variant.clone();
-                    if alleles == Alleles::Swapped {
-                        std::mem::swap(&mut variant.allele, &mut variant.other_allele);
-                        turned.insert(member.index);
-                    }
-                    variant
-                });
             }
-            rows.push(Candidate { combination, samples: 0, values: Vec::new(), ranks: Vec::new() });
-            statistics.extend(listed.interaction_g.filter(|&g| g > 1.0).map(|g| (combination, g)));
         }
-        let (order, evaluated) = (list.order, rows.len() as u128);
-        let searched =
-            Searched { order, combinations: tests, unfiltered_combinations: tests, evaluated, ..Searched::default() };
-        let (fingerprint, variants_read) =
-            (Fingerprint::of(members.iter().map(|member| &member.counts)), members.len() as u64);
-        let metadata = Metadata { searched: Some(searched), fingerprint, variants_read, ..genotypes.metadata() };
-        (Candidates { metadata, scores: Vec::new(), rows, variants }, Self { not_found, turned, statistics })
-    }
-
-    /// Whether the list's own statistics are this cohort's, so that it was chosen on these very samples.
-    pub fn is_circular(&self, genotypes: &Genotypes, context: &Context) -> Result<bool> {
-        let known = &self.statistics[..self.statistics.len().min(20)];
-        let cohort = genotypes.load_each(known.iter().flat_map(|row| row.0.members()).copied(), context)?;
-        let is_ours = |(combination, g): &(Combination, f64)| {
-            (interaction(&count(&cohort, combination)).g / g - 1.0).abs() < 1e-5
+        let tests = options.tests.unwrap_or_default().max(list.rows.len() as u64).into();
+        let searched = Searched {
+            order: list.order,
+            combinations: tests,
+            unfiltered_combinations: tests,
+            evaluated: rows.len() as u128,
+            ..Searched::default()
         };
-        Ok(!known.is_empty() && known.iter().all(is_ours))
+        let metadata = Metadata {
+            searched: Some(searched),
+            fingerprint: Fingerprint::of(members.iter().map(|member| &member.counts)),
+            variants_read: members.len() as u64,
+            ..genotypes.metadata()
+        };
+        (Candidates { metadata, scores: Vec::new(), rows, variants }, replication)
     }
 
-    /// Makes a row count the list's alleles, so that its odds ratios compare with the list's.
-    pub fn orient(&self, row: &mut Row) {
-        let members = row.combination.members().iter().rev().zip(0..);
-        for (_, place) in members.filter(|(member, _)| self.turned.contains(member)) {
-            let (stride, cells) = (3usize.pow(place), row.table.cells());
-            let mirrored = |cell: usize| cells[cell + 2 * stride - 2 * stride * (cell / stride % 3)];
-            row.table = Table::new((0..cells.len()).map(mirrored).collect());
-            row.additive.iter_mut().for_each(|ratio| ratio.log = -ratio.log);
+    /// `found` are the listed members, in the list's order.
+    fn add(&mut self, listed: &Listed, found: &[(&Member, Alleles)], list: &List, genotypes: &Genotypes) {
+        let mut recodings = Vec::new();
+        for (from, &(member, alleles)) in found.iter().enumerate() {
+            let is_turned = match alleles {
+                Alleles::Same => Some(false),
+                Alleles::Swapped => Some(true),
+                Alleles::Unnamed if list.keeps_coding => Some(member.flipped),
+                _ => listed.effect.cells.as_ref().and_then(|cells| by_frequency(cells.frequency(from), member)),
+            };
+            self.turned.entry(member.index).or_insert(is_turned.unwrap_or(is_recoded_without_alleles(member)));
+            recodings.push((member.index, is_turned.map(|is_turned| Recoding { from, is_turned })));
         }
+        recodings.sort_by_key(|recoding| recoding.0);
+        let recodings: Option<Vec<Recoding>> = recodings.into_iter().map(|recoding| recoding.1).collect();
+        let additive = listed.effect.additive.filter(|_| list.kind == genotypes.kind());
+        let effect = recodings.map_or_else(Effect::default, |members| Effect {
+            cells: listed.effect.cells.as_ref().map(|cells| cells.recoded(&members)),
+            additive: additive.map(|additive| Recoding::of_additive(&members, additive)),
+        });
+        self.discoveries.push((effect, listed.statistic));
+    }
+
+    pub fn is_turned(&self, variant: VariantIndex) -> bool {
+        self.turned[&variant]
+    }
+
+    /// Sets each row beside its discovery. Fails if the list was chosen on these very samples.
+    pub fn compare(&self, rows: &mut [Judged], rules: &Rules) -> Result<()> {
+        let informative = rows.iter().zip(&self.discoveries).filter(|(_, listed)| listed.1 > Some(1.0));
+        let repeats = Vec::from_iter(informative.take(COMPARED).map(|(row, listed)| is_repeat(row, listed)));
+        if let Some(path) = self.uncorrected.as_ref().filter(|_| !repeats.is_empty() && !repeats.contains(&false)) {
+            let message = "was chosen on these very samples, so its length is not the number of tests. Give the table as \
+                           epistream wrote it, or the number of combinations that were searched as --tests";
+            return Err(Error::file(path, message));
+        }
+        rows.iter_mut().zip(&self.discoveries).for_each(|(row, (effect, _))| row.compare(effect, rules));
+        Ok(())
     }
 }
 
-/// The cohort's variants that share an ID or a position with a listed one.
-struct Index<'a> {
-    by_id: HashMap<&'a str, Vec<&'a Member>>,
-    by_position: HashMap<i64, Vec<&'a Member>>,
-    autosomes: u32,
-}
-
-impl<'a> Index<'a> {
-    fn new(list: &'a List, members: &'a [Member], autosomes: u32) -> Self {
-        let listed = list.rows.iter().flat_map(|row| &row.members);
-        let mut index = Self {
-            by_id: listed.clone().map(|variant| (variant.id.as_str(), Vec::new())).collect(),
-            by_position: listed.filter_map(|variant| Some((variant.pos.filter(|&pos| pos > 0)?, Vec::new()))).collect(),
-            autosomes,
-        };
-        for member in members {
-            let at_position = member.variant.pos.and_then(|pos| index.by_position.get_mut(&pos));
-            let with_id = index.by_id.get_mut(member.variant.id.as_str());
-            with_id.into_iter().chain(at_position).for_each(|found| found.push(member));
-        }
-        index
-    }
-
-    /// By ID, unless the alleles contradict it; and else by position and alleles.
-    fn find(&self, listed: &Variant) -> Result<(&'a Member, Alleles), &'static str> {
-        let compared = |&member: &&'a Member| (member, compare(listed, &member.variant));
-        let chromosome = |variant: &Variant| variant.chrom.as_ref().map(|name| Chromosome::new(name, self.autosomes));
-        let with_id = &self.by_id[listed.id.as_str()];
-        let at_position = listed.pos.and_then(|pos| self.by_position.get(&pos)).into_iter().flatten();
-        let at_position: Vec<_> = at_position
-            .filter(|member| listed.chrom.is_some() && chromosome(&member.variant) == chromosome(listed))
-            .collect();
-        let by_id = with_id.iter().map(compared).find(|found| found.1 != Alleles::Different);
-        let by_position = || {
-            at_position.iter().copied().map(compared).find(|found| matches!(found.1, Alleles::Same | Alleles::Swapped))
-        };
-        let cause = if with_id.is_empty() && at_position.is_empty() { "is absent" } else { "has other alleles here" };
-        by_id.or_else(by_position).ok_or(cause)
-    }
-}
-
-/// Alleles that match only on the other strand count too. A/T and C/G variants are taken to be on the same strand.
-fn compare(listed: &Variant, ours: &Variant) -> Alleles {
-    let alleles = |variant: &Variant| {
-        Some([variant.allele.as_ref()?, variant.other_allele.as_ref()?].map(|a| a.as_str().to_ascii_uppercase()))
+/// A listed combination in this cohort with its members in the list's order, or why it cannot be tested.
+fn find<'a>(
+    listed: &Listed,
+    index: &Index<'a>,
+    genotypes: &Genotypes,
+) -> Result<(Combination, Vec<(&'a Member, Alleles)>), String> {
+    let usable = |variant: &Variant| {
+        let found = index.find(variant).map_err(|cause| format!("{} {cause}", variant.id))?;
+        let reason = genotypes.selection().reason(found.0);
+        reason.map_or(Ok(found), |reason| Err(format!("{} is {}", variant.id, reason.description())))
     };
-    let (Some(theirs), Some(ours)) = (alleles(listed), alleles(ours)) else { return Alleles::Unknown };
-    let complement = |allele: &String| {
-        allele.chars().rev().map(|base| "ACGT".find(base).map(|at| char::from(b"TGCA"[at]))).collect::<Option<String>>()
-    };
-    let other_strand = |[first, second]: &[String; 2]| Some([complement(first)?, complement(second)?]);
-    for [first, second] in [Some(theirs.clone()), other_strand(&theirs)].into_iter().flatten() {
-        if first == ours[0] && second == ours[1] {
-            return Alleles::Same;
-        } else if first == ours[1] && second == ours[0] {
-            return Alleles::Swapped;
-        }
+    let found: Vec<_> = listed.members.iter().map(usable).collect::<Result<_, String>>()?;
+    let indices: HashSet<VariantIndex> = found.iter().map(|(member, _)| member.index).collect();
+    if indices.len() < found.len() {
+        return Err("two of them are one variant here".to_owned());
     }
-    if other_strand(&theirs).and(other_strand(&ours)).is_some() { Alleles::Different } else { Alleles::Unknown }
+    Ok((Combination::new(indices), found))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// Whether an allele that had this frequency elsewhere is the member's major one, if that is plain.
+fn by_frequency(theirs: f64, member: &Member) -> Option<bool> {
+    let is_plain = theirs.min(1.0 - theirs) < PLAINLY_MINOR && member.counts.frequency() < Some(PLAINLY_MINOR);
+    is_plain.then_some(theirs > 0.5)
+}
 
-    #[test]
-    fn alleles_match_in_either_order_and_on_either_strand() {
-        let variant = |alleles: &str| {
-            let (allele, other) = alleles.split_once('/').unwrap();
-            Variant { allele: Some(allele.into()), other_allele: Some(other.into()), ..Variant::default() }
-        };
-        let found = ["a/g", "G/A", "T/C", "C/T", "A/C", "1/2"].map(|listed| compare(&variant(listed), &variant("A/G")));
-        use Alleles::*;
-        assert_eq!(found, [Same, Swapped, Same, Swapped, Different, Unknown]);
-        assert_eq!(compare(&variant("A/T"), &variant("T/A")), Swapped);
-    }
+/// Whether the list's own figures are this cohort's.
+fn is_repeat(row: &Judged, (effect, statistic): &(Effect, Option<f64>)) -> bool {
+    let measured = match row.measures.interaction.full.statistic {
+        Statistic::Deviance { g, .. } => g,
+        Statistic::Variance { f, .. } => f,
+    };
+    let unadjusted =
+        if let Cells::Classes(table) = &row.measures.cells { stats::interaction(table).g } else { measured };
+    effect.cells.as_ref() == Some(&row.measures.cells)
+        || statistic.is_some_and(|listed| [measured, unadjusted].iter().any(|ours| (ours / listed - 1.0).abs() < 1e-5))
 }

@@ -1,7 +1,8 @@
 //! The stage's closing words: the threshold, the verdicts and the best rows.
 
+use model::{Inflation, Judged, Verdict};
 use report::words::p_value;
-use tables::results::{Check, Permutations, Results, Row, Testing, Verdict, ranking};
+use tables::{Check, Permutations, Results, Testing};
 
 use crate::{
     Summary,
@@ -14,10 +15,6 @@ const NAMED: usize = 5;
 pub fn summarise(results: &Results) -> Summary {
     let testing = results.testing();
     let (mut summary, searched) = (Summary::default(), results.candidates.searched());
-    if !testing.covariates.is_empty() {
-        summary.say(format!("Covariates: {}", testing.covariates.join(", ")));
-    }
-    summary.lines.extend_from_slice(&testing.notes);
     if let Some(not_found) = &testing.not_found {
         let (found, listed) = (results.rows.len(), results.rows.len() + not_found.len());
         summary.say(format!(
@@ -30,6 +27,12 @@ pub fn summarise(results: &Results) -> Summary {
             summary.say(format!("  and {} more, which the table's metadata lists", grouped(not_found.len() - NAMED)));
         }
         summary.count("not_found", not_found.len());
+        let with = |wanted| {
+            results.rows.iter().filter(|row| row.discovery.and_then(|of| of.concordant) == Some(wanted)).count()
+        };
+        if with(true) + with(false) > 0 {
+            summary.say(format!("Direction: {} as discovered, {} opposite", grouped(with(true)), grouped(with(false))));
+        }
     }
     if searched.combinations == 0 {
         summary.say("Nothing was tested");
@@ -41,39 +44,53 @@ pub fn summarise(results: &Results) -> Summary {
         threshold += &format!("; for association {}, which allows for --max-p", p_value(testing.assoc_threshold));
     }
     summary.say(threshold).count("threshold_neglog10p", testing.interaction_threshold);
+    if testing.genomic_control != Inflation::NONE {
+        summary.say(format!("Genomic control: checked χ² are divided by {:.2}", testing.genomic_control.full));
+    }
     summary.lines.extend(testing.permutations.iter().map(|permutations| of_permutations(permutations, alpha)));
-
-    let with = |verdict| results.rows.iter().filter(move |row| row.verdict == verdict);
-    let mut verdicts = Vec::new();
-    for verdict in Verdict::ALL {
-        let (rows, leads) = (with(verdict).count(), with(verdict).filter(|row| is_lead(row)).count());
-        summary.count(verdict.name(), rows);
-        if rows > 0 || verdict == Verdict::Interaction {
-            let clumps = if leads < rows { format!(" (in {})", counted(leads, "clump")) } else { String::new() };
-            verdicts.push(format!("{} {}{clumps}", grouped(rows), verdict.name()));
-        }
+    if testing.phantom_check == Check::Off {
+        summary.say(format!("The phantom check {}", Check::Off.description()));
     }
-    summary.say(format!("Verdicts: {}", verdicts.join(", ")));
-    for (name, check) in [("phantom", testing.phantom_check), ("structure", testing.structure_check)] {
-        if matches!(check, Check::Off | Check::TooFewVariants) {
-            summary.say(format!("The {name} check {}", check.description()));
-        }
-    }
-    summary.lines.extend(incompleteness(results, testing).map(|warning| format!("Warning: {warning}")));
-
-    let mut best: Vec<&Row> =
-        ranking(&results.rows).into_iter().map(|at| &results.rows[at]).filter(|row| is_lead(row)).collect();
-    best.sort_by_key(|row| row.verdict);
-    let hits = best.iter().take(NAMED).filter(|row| row.verdict.is_hit()).count();
-    if !best.is_empty() {
-        summary.say(if hits > 0 { "Best hits:" } else { "No interaction is significant. The best row:" });
-    }
-    summary.lines.extend(best.iter().take(hits.max(1)).map(|row| describe(row, results)));
+    let warnings = incompleteness(results, testing).into_iter().chain(testing.warnings.iter().cloned());
+    summary.lines.extend(warnings.map(|warning| format!("Warning: {warning}")));
+    summary.extend(findings(results)).extend(verdicts(&results.rows));
     summary
 }
 
-fn is_lead(row: &Row) -> bool {
-    row.clump.is_none_or(|(_, is_lead)| is_lead)
+/// The number of findings and the best of them, or else the best row.
+fn findings(results: &Results) -> Summary {
+    let strength = |row: &Judged| {
+        if row.verdict == Verdict::Confounded { row.unchecked } else { row.checked }.map_or(0.0, |of| of.neglog10p.0)
+    };
+    let mut leads = Vec::from_iter(results.rows.iter().filter(|row| row.is_lead()));
+    leads.sort_by(|a, b| {
+        a.verdict.cmp(&b.verdict).then(strength(b).total_cmp(&strength(a))).then(a.combination.cmp(&b.combination))
+    });
+    let count = leads.partition_point(|row| row.verdict == Verdict::Interaction);
+    let mut summary = Summary::default();
+    summary.count("findings", count).say(match count {
+        0 if leads.is_empty() => "Findings: none".to_owned(),
+        0 => "Findings: none. The best row:".to_owned(),
+        _ => format!("Findings: {}", grouped(count)),
+    });
+    summary.lines.extend(leads.iter().take(count.clamp(1, NAMED)).map(|row| describe(row, results)));
+    summary
+}
+
+fn verdicts(rows: &[Judged]) -> Summary {
+    let mut summary = Summary::default();
+    let mut parts = Vec::new();
+    for verdict in Verdict::ALL {
+        let with = || rows.iter().filter(move |row| row.verdict == verdict);
+        let (count, leads) = (with().count(), with().filter(|row| row.is_lead()).count());
+        summary.count(verdict.name(), count);
+        if count > 0 || verdict == Verdict::Interaction {
+            let clumps = if leads < count { format!(" (in {})", counted(leads, "clump")) } else { String::new() };
+            parts.push(format!("{} {}{clumps}", grouped(count), verdict.name()));
+        }
+    }
+    summary.say(format!("Verdicts: {}", parts.join(", ")));
+    summary
 }
 
 /// Why significant interactions may be absent from the candidates.
@@ -85,21 +102,25 @@ fn incompleteness(results: &Results, testing: &Testing) -> Option<String> {
         ));
     }
     // The interaction list is cut at `--top` unless score's own threshold let it grow.
-    let list = results.candidates.scores.iter().position(|&score| score == stats::Score::Interaction)?;
+    let list = results.candidates.scores.iter().position(|score| score.tests_interaction())?;
     let mut listed = results.candidates.rows.iter().zip(&results.rows).filter(|(row, _)| row.ranks[list].is_some());
     let cut = searched.alpha < Some(testing.alpha) && listed.all(|(_, row)| row.verdict.is_hit());
     (cut && (results.rows.len() as u128) < searched.evaluated && !results.rows.is_empty())
         .then(|| format!("score may have left out interactions that pass; run it with --alpha {} too", testing.alpha))
 }
 
-fn of_permutations(permutations: &Permutations, alpha: f64) -> String {
+pub(crate) fn of_permutations(permutations: &Permutations, alpha: f64) -> String {
     let (maxima, effects) = (&permutations.interaction, permutations.kept_effects.len());
+    if let Some([number, count @ (2..)]) = permutations.shard {
+        return format!(
+            "{}, as shard {number} of {count}; join the shards with merge",
+            counted(maxima.len(), "permutation")
+        );
+    }
     let kept =
         if effects > 0 { format!(", keeping {}", counted(effects, "lower-order effect")) } else { String::new() };
-    // A p-value reaches alpha when fewer than this many null searches do as well.
-    let allowed = (alpha * (maxima.len() + 1) as f64 + 1e-9) as usize;
-    let reach = match maxima.get(maxima.len().saturating_sub(allowed)) {
-        Some(&bar) => format!("an interaction reaches {alpha} family-wise at p < {}", p_value(bar)),
+    let reach = match permutations.threshold(alpha) {
+        Some(bar) => format!("an interaction reaches {alpha} family-wise at p < {}", p_value(bar)),
         None => {
             format!("too few for a family-wise p of {alpha}, which takes {}", grouped((1.0 / alpha).ceil() as u128 - 1))
         }
@@ -107,10 +128,10 @@ fn of_permutations(permutations: &Permutations, alpha: f64) -> String {
     format!("{}{kept}: {reach}", counted(maxima.len(), "permutation"))
 }
 
-fn describe(row: &Row, results: &Results) -> String {
-    let ids: Vec<&str> =
-        row.combination.members().iter().map(|&index| results.candidates.variants[&index].id.as_str()).collect();
-    let p = row.interaction.neglog10p.map_or_else(String::new, |p| format!("  p = {}", p_value(p.0)));
+fn describe(row: &Judged, results: &Results) -> String {
+    let members = row.combination.members().iter();
+    let ids = Vec::from_iter(members.map(|index| results.candidates.variants[index].id.as_str()));
+    let p = row.checked.map_or_else(String::new, |checked| format!("  checked p = {}", p_value(checked.neglog10p.0)));
     let cause = row.explained_by.as_ref().map_or_else(String::new, |cause| format!(" by {cause}"));
     format!("  {}{p}  {}{cause}", ids.join(" x "), row.verdict.name())
 }

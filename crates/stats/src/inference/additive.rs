@@ -1,12 +1,11 @@
 //! The logistic model by whose AIC MACOED ranks: each member's allele count, and their product.
 
-use super::{Regression, design::Model};
+use super::{Effects, Regression};
 use crate::{Table, association::log_likelihood};
 
 /// The deviance that the model explains. On the same samples, AIC is a constant less this.
 pub fn additive_g(table: &Table) -> f64 {
-    let regression = Regression::of(table);
-    let fit = regression.fit(Model::Additive, regression.start.clone());
+    let fit = Regression::of(table).fit(Effects::Additive);
     (-2.0 * log_likelihood(table.totals()) - fit.deviance).max(0.0)
 }
 

@@ -1,4 +1,4 @@
-//! Logistic models of groups of samples: a group's log odds are its cell's row of a [`Design`] plus its covariates.
+//! Regressions on groups of samples: a group's mean or log odds are its cell's row of a [`Design`] plus its covariates.
 
 use std::ops::Range;
 
@@ -20,7 +20,8 @@ pub struct Groups {
     /// The groups of each cell.
     pub cells: Vec<Range<usize>>,
     pub sizes: Vec<f64>,
-    pub cases: Vec<f64>,
+    /// Each group's cases, or the sum of its measurements.
+    pub outcomes: Vec<f64>,
     /// A value per group for each covariate.
     pub covariates: Vec<Vec<f64>>,
 }
@@ -37,7 +38,7 @@ struct Step<'a> {
 impl Groups {
     /// The state of a fit at these log odds.
     pub fn at(&self, log_odds: Vec<f64>) -> Fit {
-        dispatch!(simd::level(), _ => Fit::at(self.outcomes(), log_odds))
+        dispatch!(simd::level(), _ => Fit::at(self.counts(), log_odds))
     }
 
     /// Moves `fit` to the best of those that differ from it by `design` and the covariates. Returns the score
@@ -49,8 +50,19 @@ impl Groups {
             dispatch!(simd::level(), _ => step.aim(fit, &mut target));
             std::mem::replace(fit, self.at(settled)).promised_gain(&target)
         });
-        let first = dispatch!(simd::level(), _ => fit.improve(self.outcomes(), &mut step));
+        let first = dispatch!(simd::level(), _ => fit.improve(self.counts(), &mut step));
         score.unwrap_or(first)
+    }
+
+    /// Each group's mean in the linear model of `design` and the covariates.
+    pub fn least_squares(&self, design: &Design) -> Vec<f64> {
+        let mut means = vec![0.0; self.sizes.len()];
+        let mut step = Step::new(self, design);
+        dispatch!(simd::level(), _ => {
+            step.solve(&self.sizes, &self.outcomes);
+            step.add_to(&mut means);
+        });
+        means
     }
 
     /// The design's last coefficient in a fit that began at `start`, and its variance, which is 0 if it is redundant.
@@ -70,8 +82,8 @@ impl Groups {
         step.information.inverse_pivots().iter().map(|&inverse| inverse > 0.0).collect()
     }
 
-    fn outcomes(&self) -> Outcomes<'_> {
-        Outcomes { sizes: &self.sizes, cases: &self.cases }
+    fn counts(&self) -> Outcomes<'_> {
+        Outcomes { sizes: &self.sizes, cases: &self.outcomes }
     }
 
     /// A cell of one class with a term of its own ends at infinite log odds, which would take a step for each unit.
@@ -79,7 +91,7 @@ impl Groups {
     fn settled(&self, design: &Design, fit: &Fit) -> Option<Vec<f64>> {
         let mut log_odds = None;
         for cell in self.cells.iter().filter(|cell| design.columns >= self.cells.len() && !cell.is_empty()) {
-            let cases = &self.cases[cell.clone()];
+            let cases = &self.outcomes[cell.clone()];
             let shift = if *cases == self.sizes[cell.clone()] {
                 CERTAIN
             } else if cases.iter().all(|&cases| cases == 0.0) {
@@ -122,19 +134,25 @@ impl<'a> Step<'a> {
         self.information.factor();
         self.information.solve(&mut self.change);
     }
+
+    /// Adds the solved change to each group's value.
+    #[inline(always)]
+    fn add_to(&self, values: &mut [f64]) {
+        let (of_covariates, of_design) = self.change.split_at(self.groups.covariates.len());
+        for (cell, shift) in self.groups.cells.iter().zip(self.design.predict(of_design)) {
+            values[cell.clone()].iter_mut().for_each(|value| *value += shift);
+        }
+        for (covariate, change) in self.groups.covariates.iter().zip(of_covariates) {
+            values.iter_mut().zip(covariate).for_each(|(value, covariate)| *value += change * covariate);
+        }
+    }
 }
 
 impl Subspace for Step<'_> {
     #[inline(always)]
     fn aim(&mut self, fit: &Fit, target: &mut [f64]) {
         self.solve(&fit.weights, &fit.residuals);
-        let (of_covariates, of_design) = self.change.split_at(self.groups.covariates.len());
-        for (cell, row) in self.groups.cells.iter().zip(&self.design.rows) {
-            let shift: f64 = row.iter().map(|&(column, value)| value * of_design[column]).sum();
-            target[cell.clone()].iter_mut().zip(&fit.log_odds[cell.clone()]).for_each(|(to, from)| *to = from + shift);
-        }
-        for (covariate, change) in self.groups.covariates.iter().zip(of_covariates) {
-            target.iter_mut().zip(covariate).for_each(|(to, value)| *to += change * value);
-        }
+        target.copy_from_slice(&fit.log_odds);
+        self.add_to(target);
     }
 }

@@ -20,3 +20,15 @@ pub fn modified_g(table: &Table) -> Test {
     let g = g.max(0.0);
     Test { g, pearson: g, df: if totals.contains(&0.0) { 0 } else { cells.max(2) - 1 } }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cells_of_under_three_samples_are_left_out() {
+        let test = modified_g(&Table::new(vec![[30, 10], [10, 28], [0, 2]]));
+        let expected = [(30.0f64, 20.0), (10.0, 20.0), (10.0, 19.0), (28.0, 19.0)].map(|(o, e)| 2.0 * o * (o / e).ln());
+        assert!(test.df == 1 && (test.g - expected.iter().sum::<f64>()).abs() < 1e-12, "{test:?}");
+    }
+}

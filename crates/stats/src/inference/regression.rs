@@ -1,105 +1,128 @@
 //! One combination's logistic tests, given whatever covariates its groups of samples carry.
 
-use super::{LEVELS, OddsRatio, design::Model, groups::Groups};
+use super::{Effects, Estimate, Groups};
 use crate::{Table, Test, logistic::Fit};
+
+/// Under separation an estimate is infinite, and the fit stops where its variance is in the millions.
+const INFINITE_VARIANCE: f64 = 1e4;
 
 /// The samples called at every member of a combination, ready for logistic fits.
 #[derive(Clone, Debug)]
 pub struct Regression {
-    pub(super) order: usize,
-    pub(super) groups: Groups,
-    /// Log odds that do not depend on the genotypes, from which fits start.
-    pub(super) start: Vec<f64>,
-    /// How many of the covariates, at their end, stand for a third variant.
-    pub(super) third_columns: usize,
+    pub order: usize,
+    pub groups: Groups,
+    /// Log odds from which fits start. What the covariates cannot express of them is an offset.
+    pub start: Vec<f64>,
 }
 
 impl Regression {
     /// A combination without covariates.
     pub fn of(table: &Table) -> Self {
-        Self::of_levels(table.order(), table.cells(), 1)
+        let counts =
+            table.cells().iter().map(|&[controls, cases]| [f64::from(controls + cases), f64::from(cases), 0.0]);
+        Self::of_cells(table.order(), counts)
     }
 
-    /// `counts` holds, for each cell, the controls and cases at each of the `levels` of a factor.
-    pub(super) fn of_levels(order: usize, counts: &[[u32; 2]], levels: usize) -> Self {
-        let room = || Vec::with_capacity(counts.len());
-        let mut groups = Groups { sizes: room(), cases: room(), ..Groups::default() };
-        let mut of_group = Vec::with_capacity(counts.len());
-        for cell in counts.chunks(levels) {
-            let first = of_group.len();
-            for (level, &[controls, cases]) in cell.iter().enumerate().filter(|(_, counts)| **counts != [0, 0]) {
-                groups.sizes.push(f64::from(controls + cases));
-                groups.cases.push(f64::from(cases));
-                of_group.push(level as u8);
+    /// From each cell's size, cases and offset, which need not be whole numbers.
+    pub fn of_cells(order: usize, cells: impl IntoIterator<Item = [f64; 3]>) -> Self {
+        let mut regression = Self { order, groups: Groups::default(), start: Vec::new() };
+        for [size, cases, offset] in cells {
+            let first = regression.start.len();
+            if size > 0.0 {
+                regression.groups.sizes.push(size);
+                regression.groups.outcomes.push(cases);
+                regression.start.push(offset);
             }
-            groups.cells.push(first..of_group.len());
+            regression.groups.cells.push(first..regression.start.len());
         }
-        let mut regression = Self { order, groups, start: vec![0.0; of_group.len()], third_columns: 0 };
-        regression.add_factor(&of_group);
         regression
-    }
-
-    /// Adds a covariate for each level, above the first, that some group has.
-    pub(super) fn add_factor(&mut self, levels: &[u8]) {
-        let indicator = |level| levels.iter().map(|&has| f64::from(has == level)).collect();
-        let present = (1..LEVELS as u8).filter(|level| levels.contains(level));
-        self.third_columns = present.clone().count();
-        self.groups.covariates.extend(present.map(indicator));
-    }
-
-    /// The controls and cases of each cell.
-    pub fn table(&self) -> Table {
-        let Groups { cells, sizes, cases, .. } = &self.groups;
-        let sums =
-            cells.iter().map(|cell| [sizes, cases].map(|counts| counts[cell.clone()].iter().sum::<f64>() as u32));
-        Table::new(sums.map(|[size, cases]| [size - cases, cases]).collect())
     }
 
     /// The saturated model against the covariates alone.
     pub fn association(&self) -> Test {
-        self.saturated_against(self, Model::Intercept)
+        let df = self.independent_terms()[1..].iter().filter(|&&is| is).count();
+        self.extend(self.fit(Effects::Intercept), Effects::Saturated, df)
     }
 
-    /// The saturated model against that of every lower-order term.
-    pub fn interaction(&self) -> Test {
-        self.saturated_against(self, Model::LowerOrder)
-    }
-
-    /// What the third variant adds to the saturated model.
-    pub fn third_variant(&self) -> Test {
-        let mut without = self.clone();
-        without.groups.covariates.truncate(self.groups.covariates.len() - self.third_columns);
-        self.saturated_against(&without, Model::Saturated)
+    /// The saturated model, and that with the product of the allele counts, against every lower-order term.
+    pub fn interaction_and_product(&self) -> [Test; 2] {
+        let highest = &self.independent_terms()[Effects::LowerOrder.design(self.order).columns..];
+        let df = highest.iter().filter(|&&is| is).count();
+        let lower = self.fit(Effects::LowerOrder);
+        let interaction = self.extend(lower.clone(), Effects::Saturated, df);
+        let product = match (highest[0], df) {
+            (true, 1) => interaction,
+            (has_product, _) => self.extend(lower, Effects::Product, has_product.into()),
+        };
+        [interaction, product]
     }
 
     /// The coefficient of the product of the allele counts, beside the counts themselves.
-    pub fn additive_odds_ratio(&self) -> Option<OddsRatio> {
-        let fit = self.fit(Model::Additive, self.start.clone());
-        let [log, variance] = self.groups.last_coefficient(Model::Additive.design(self.order), &fit, &self.start);
-        // Under separation the estimate is infinite, and the fit stops where the variance is in the millions.
-        (variance > 0.0 && variance < 1e4).then(|| OddsRatio { log, standard_error: variance.sqrt() })
+    pub fn additive(&self) -> Option<Estimate> {
+        let fit = self.fit(Effects::Additive);
+        let [value, variance] = self.groups.last_coefficient(Effects::Additive.design(self.order), &fit, &self.start);
+        (variance > 0.0 && variance < INFINITE_VARIANCE).then(|| Estimate { value, standard_error: variance.sqrt() })
     }
 
-    pub(super) fn fit(&self, model: Model, start: Vec<f64>) -> Fit {
-        let mut fit = self.groups.at(start);
-        self.groups.improve(model.design(self.order), &mut fit);
+    pub fn fit(&self, effects: Effects) -> Fit {
+        let mut fit = self.groups.at(self.start.clone());
+        self.groups.improve(effects.design(self.order), &mut fit);
         fit
     }
 
-    fn rank(&self, model: Model) -> usize {
-        self.groups.independent(model.design(self.order)).iter().filter(|&&is| is).count()
+    /// For each term of [`Effects::Nested`], whether it adds to the covariates and the terms before it.
+    fn independent_terms(&self) -> Vec<bool> {
+        self.groups.independent(Effects::Nested.design(self.order)).split_off(self.groups.covariates.len())
     }
 
-    /// The likelihood-ratio statistic against a `smaller` model of the same groups, with the score statistic in the
-    /// place of Pearson's.
-    fn saturated_against(&self, other: &Self, smaller: Model) -> Test {
-        let df = self.rank(Model::Saturated).saturating_sub(other.rank(smaller)) as u32;
-        if df == 0 {
-            return Test { g: 0.0, pearson: 0.0, df };
-        }
-        let mut fit = other.fit(smaller, self.start.clone());
+    /// The likelihood-ratio statistic of a `larger` model, with the score statistic in the place of Pearson's.
+    fn extend(&self, mut fit: Fit, larger: Effects, df: usize) -> Test {
         let deviance = fit.deviance;
-        let pearson = self.groups.improve(Model::Saturated.design(self.order), &mut fit);
-        Test { g: (deviance - fit.deviance).max(0.0), pearson, df }
+        let pearson = if df > 0 { self.groups.improve(larger.design(self.order), &mut fit) } else { 0.0 };
+        Test { g: (deviance - fit.deviance).max(0.0), pearson, df: df as u32 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+    use crate::{association, interaction_and_product};
+
+    /// A table with empty cells and cells of one class.
+    fn sparse_table(random: &mut ChaCha8Rng, cells: usize) -> Table {
+        let absent = random.random_range(0.0..0.5);
+        let most = [3, 20, 5000][random.random_range(0..3)];
+        let mut count = || random.random_range(1..most) * u32::from(!random.random_bool(absent));
+        Table::new((0..cells).map(|_| [count(), count()]).collect())
+    }
+
+    /// The two solve for different things: a model's coefficients, and the contrasts that it holds at 0.
+    #[test]
+    fn without_covariates_the_fits_are_the_tests_of_the_table_however_sparse() {
+        let mut random = ChaCha8Rng::seed_from_u64(1);
+        for (cells, tables) in [(9, 3000), (27, 300), (81, 20), (243, 2)] {
+            for table in (0..tables).map(|_| sparse_table(&mut random, cells)) {
+                let regression = Regression::of(&table);
+                let found = regression.interaction_and_product().into_iter().chain([regression.association()]);
+                for (found, expected) in
+                    found.zip(interaction_and_product(&table).into_iter().chain([association(&table)]))
+                {
+                    let close = |a: f64, b: f64| (a - b).abs() < 1e-3 + 2e-4 * b;
+                    // Above G, X² may rest on fitted counts near 0, and no p-value uses it.
+                    let [ours, theirs] = [found, expected].map(|test| test.pearson.min(test.g));
+                    let agree = found.df == expected.df && close(found.g, expected.g) && close(ours, theirs);
+                    assert!(agree, "{found:?} is not {expected:?} for {table:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn an_infinite_odds_ratio_is_none() {
+        let table = Table::new(vec![[50, 50], [20, 20], [0, 0], [20, 20], [0, 9], [0, 0], [0, 0], [0, 0], [0, 0]]);
+        assert_eq!(Regression::of(&table).additive(), None);
     }
 }

@@ -76,13 +76,28 @@ impl Symmetric {
         }
     }
 
+    /// Once factored, what each column adds to `bᵀ x` beyond the columns before it, where `A x = b`.
+    pub fn gains(&self, mut b: Vec<f64>) -> Vec<f64> {
+        self.substitute_forwards(&mut b);
+        b.iter().zip(&self.inverse_pivots).map(|(value, inverse)| value * value * inverse).collect()
+    }
+
+    #[inline(always)]
+    fn substitute_forwards(&self, b: &mut [f64]) {
+        for i in 0..self.size {
+            b[i] -= dot(&b[..i], self.row(i));
+        }
+    }
+
+    #[inline(always)]
+    fn row(&self, i: usize) -> &[f64] {
+        &self.entries[i * self.size..][..i]
+    }
+
     /// Once factored, turns `b` into a solution of `A x = b`, and returns `bᵀ x`.
     #[inline(always)]
     pub fn solve(&self, b: &mut [f64]) -> f64 {
-        let row = |i: usize| &self.entries[i * self.size..][..i];
-        for i in 0..self.size {
-            b[i] -= dot(&b[..i], row(i));
-        }
+        self.substitute_forwards(b);
         let mut form = 0.0;
         for (value, inverse) in b.iter_mut().zip(&self.inverse_pivots) {
             form += *value * *value * inverse;
@@ -90,7 +105,7 @@ impl Symmetric {
         }
         for i in (0..self.size).rev() {
             let solved = b[i];
-            b.iter_mut().zip(row(i)).for_each(|(value, entry)| *value -= entry * solved);
+            b.iter_mut().zip(self.row(i)).for_each(|(value, entry)| *value -= entry * solved);
         }
         form
     }

@@ -3,7 +3,7 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Verdict {
     Interaction,
-    /// The interaction is significant, but a third variant or population structure explains it.
+    /// The interaction is significant, but something else explains it.
     Confounded,
     /// The combination matters, but its interaction term is not significant.
     Association,

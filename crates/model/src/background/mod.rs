@@ -1,0 +1,109 @@
+//! The genetic background: what ancestry and kinship predict of the trait.
+
+mod components;
+mod kinship;
+mod matrix;
+
+use std::f64::consts::LN_10;
+
+use genotypes::{Cohort, VariantIndex};
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+use runtime::Progress;
+use search::Response;
+use stats::NegLog10P;
+
+use self::matrix::Matrix;
+use crate::{Map, Outcome, Result, Variable, adjustment::Adjustment, map::r2};
+
+/// With fewer independent variants, a component is one of those variants.
+pub(crate) const FEWEST_VARIANTS: usize = 10;
+/// How many standard deviations above chance the single-locus tests must lie.
+const INFLATED: f64 = 2.5;
+/// A component that does not predict the trait at this level confounds nothing.
+const RELATED: f64 = 0.01;
+/// A variant is independent if none of the last few kept on its chromosome has this r² with it.
+const LINKED: f64 = 0.2;
+const LOOK_BACK: usize = 12;
+
+#[derive(Clone, Debug, Default)]
+pub struct Background {
+    /// The principal components that predict the trait.
+    pub components: Vec<Variable>,
+    /// Each sample's trait as its kinship with all the others predicts it.
+    pub polygenic: Option<Variable>,
+    /// The share of the remaining variance that kinship accounts for.
+    pub heritability: f64,
+}
+
+impl Background {
+    pub fn is_empty(&self) -> bool {
+        self.components.is_empty() && self.polygenic.is_none()
+    }
+
+    pub(crate) fn variables(&self) -> impl Iterator<Item = &Variable> {
+        self.components.iter().chain(&self.polygenic)
+    }
+
+    /// `cohort` holds the map's panel, and `given` is the fit of the `covariates`.
+    pub(crate) fn fit(
+        outcome: &Outcome,
+        covariates: &[&Variable],
+        given: &Adjustment,
+        cohort: &Cohort,
+        map: &Map,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        let residuals = Response::new(&given.residuals());
+        let strengths = |variants: &[VariantIndex]| -> Vec<f64> {
+            let test = |&variant: &VariantIndex| residuals.sums(cohort, &[variant]).association().plain_neglog10p();
+            variants.par_iter().map(|variant| test(variant).unwrap_or_default().0).collect()
+        };
+        if !is_inflated(&strengths(map.panel())) {
+            return Ok(Self::default());
+        }
+        // One locus in long LD lifts many tests, and is no background.
+        let independent = independent(cohort, map, map.panel());
+        if !is_inflated(&strengths(&independent)) {
+            return Ok(Self::default());
+        }
+
+        // The same cohort gives the same model in every shard, whatever its seed.
+        let mut random = ChaCha8Rng::seed_from_u64(0);
+        let mut components = components::leading(&Matrix::new(cohort, &independent), &mut random, progress)?;
+        let everyone = given.lens(cohort, &[]);
+        components.retain(|component| {
+            everyone.with(std::slice::from_ref(component)).own_effect.neglog10p() >= NegLog10P::from_p(RELATED)
+        });
+        let fixed = Adjustment::fit(outcome, &Vec::from_iter(covariates.iter().copied().chain(&components)));
+        let kinship = kinship::fit(&Matrix::new(cohort, map.panel()), &fixed, &mut random, progress)?;
+        let heritability = kinship.as_ref().map_or(0.0, |kinship| kinship.heritability);
+        Ok(Self { components, polygenic: kinship.map(|kinship| kinship.polygenic), heritability })
+    }
+}
+
+/// Whether single-locus tests, given as −log10 p, are too strong all over. A few strong ones do not make them so.
+pub(crate) fn is_inflated(strengths: &[f64]) -> bool {
+    // Under the null −ln p is exponential. These are its mean and deviation once it is cut at the cap.
+    const CAP: f64 = 3.0;
+    const MEAN: f64 = 0.950_213;
+    const DEVIATION: f64 = 0.835_941;
+    let excess: f64 = strengths.iter().map(|strength| (strength * LN_10).min(CAP) - MEAN).sum();
+    strengths.len() >= FEWEST_VARIANTS && excess > INFLATED * DEVIATION * (strengths.len() as f64).sqrt()
+}
+
+/// Thins variants in the order of the genome until no near two are in LD.
+pub(crate) fn independent(cohort: &Cohort, map: &Map, variants: &[VariantIndex]) -> Vec<VariantIndex> {
+    let chromosomes = variants.par_chunk_by(|&a, &b| map.chromosome(a) == map.chromosome(b));
+    let thin = |chromosome: &[VariantIndex]| {
+        let mut kept: Vec<VariantIndex> = Vec::new();
+        for &variant in chromosome {
+            if kept.iter().rev().take(LOOK_BACK).all(|&earlier| r2(cohort, earlier, variant) < LINKED) {
+                kept.push(variant);
+            }
+        }
+        kept
+    };
+    chromosomes.flat_map_iter(thin).collect()
+}

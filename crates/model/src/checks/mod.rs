@@ -1,0 +1,115 @@
+//! Tests hits again, given everything besides the null model that could fake them.
+//!
+//! The blocks are chosen for the lead of a clump, and its followers are tested given the same. So a thousand copies of
+//! a signal cost one choice, and identical genotypes get one verdict.
+
+mod blocks;
+mod genotyping;
+mod region;
+mod scale;
+mod selection;
+
+use genotypes::{Cohort, CompactString};
+use rayon::prelude::*;
+use search::Combination;
+
+pub(crate) use self::selection::Entered;
+use self::{scale::Scales, selection::Selection};
+use crate::{Checked, Inflation, Interaction, Judged, Map, NullModel, adjustment::Adjustment, checked::strength};
+
+/// The values of `explained_by` that name no variant, region or covariate.
+pub(crate) const STRUCTURE: &str = "structure";
+const SCALE: &str = "scale";
+const GENOTYPING: &str = "genotyping";
+
+/// Blocks that take less than this share of a hit's −log10 p, or less than this much of it, have not explained it,
+/// though it might slip under the threshold.
+const TRIVIAL_SHARE: f64 = 0.1;
+const TRIVIAL_LOSS: f64 = 0.5;
+/// Kinship soaks up a strong locus too. The locus is named if it alone takes this share of what kinship does.
+const LOCAL_SHARE: f64 = 0.75;
+
+pub(crate) struct Checks<'a> {
+    null: &'a NullModel,
+    cohort: &'a Cohort,
+    map: &'a Map,
+    control: Inflation,
+    threshold: f64,
+    scales: Scales,
+}
+
+/// What the checks leave of a hit.
+pub(crate) struct Finding {
+    pub checked: Option<Checked>,
+    /// The block that took most.
+    pub cause: Option<CompactString>,
+}
+
+impl<'a> Checks<'a> {
+    /// `cohort` holds the suspects of every hit's members.
+    pub fn new(null: &'a NullModel, cohort: &'a Cohort, map: &'a Map, control: Inflation, threshold: f64) -> Self {
+        Self { null, cohort, map, control, threshold, scales: Scales::new(null) }
+    }
+
+    /// Checks a clump of hits that pass given the null model, its lead first. The choice of blocks starts from those
+    /// that the lead has already survived, and ends with those that are returned.
+    pub fn clump(&self, hits: &[&Judged], survived: Vec<Entered>) -> (Vec<Finding>, Vec<Entered>) {
+        let lead = hits[0].combination;
+        let mut selection = Selection::new(self.null, self.null.variables(), survived);
+        selection.extend(&lead, self.cohort, blocks::around(&lead, self.cohort, self.map, self.null));
+        let greatest = selection.entered.iter().max_by(|a, b| a.taken.total_cmp(&b.taken)).map(|block| &block.name);
+        let mut given_blocks = Vec::new();
+        if greatest.is_some() {
+            let combinations = Vec::from_iter(hits.iter().map(|hit| hit.combination));
+            given_blocks = self.retest(selection.fit(), &combinations);
+        }
+        let finding = |(at, hit): (usize, &&Judged)| self.finding(hit, given_blocks.get(at).zip(greatest));
+        let findings = hits.par_iter().enumerate().map(finding).collect();
+        (findings, selection.entered)
+    }
+
+    /// The local cause of a hit that the background has taken most of, if it has one.
+    pub fn behind_background(&self, hit: &Judged) -> Option<CompactString> {
+        let lead = hit.combination;
+        let blocks = blocks::around(&lead, self.cohort, self.map, self.null);
+        let background = self.null.background();
+        let base = self.null.covariate_variables().into_iter().chain(&background.components).collect();
+        let mut selection = Selection::new(self.null, base, Vec::new());
+        selection.extend(&lead, self.cohort, blocks);
+        let taken: f64 = selection.entered.iter().map(|block| block.taken).sum();
+        let greatest = selection.entered.into_iter().max_by(|a, b| a.taken.total_cmp(&b.taken))?;
+        (taken >= LOCAL_SHARE * (strength(hit.unchecked) - strength(hit.adjusted))).then_some(greatest.name)
+    }
+
+    /// The lead is refitted if it may stand, and the others if their verdict is in doubt.
+    fn retest(&self, fit: &Adjustment, hits: &[Combination]) -> Vec<Interaction> {
+        let batches = hits.par_chunks(Adjustment::BATCH).flat_map_iter(|batch| fit.evidence(self.cohort, batch));
+        let rough: Vec<Interaction> = batches.map(|evidence| evidence.interaction()).collect();
+        let settle = |(at, rough): (usize, Interaction)| {
+            let level = strength(Checked::of(&rough, self.control));
+            let doubtful =
+                crate::judge::is_near(if at == 0 { level.min(self.threshold) } else { level }, self.threshold);
+            if fit.needs_refits() && doubtful { fit.exact_evidence(self.cohort, hits[at]).interaction() } else { rough }
+        };
+        rough.into_par_iter().enumerate().map(settle).collect()
+    }
+
+    /// `given_blocks` is the hit's test given the blocks that entered, with the name of the greatest.
+    fn finding(&self, hit: &Judged, given_blocks: Option<(&Interaction, &CompactString)>) -> Finding {
+        let Some(adjusted) = hit.adjusted else { return Finding { checked: None, cause: None } };
+        if genotyping::is_miscalled(self.cohort, &hit.combination) {
+            return Finding { checked: Some(adjusted.annulled()), cause: Some(GENOTYPING.into()) };
+        }
+        let loss = |tests: &Interaction| adjusted.neglog10p.0 - strength(Checked::of(tests, self.control));
+        let given_blocks =
+            given_blocks.filter(|given| loss(given.0) > TRIVIAL_LOSS.max(TRIVIAL_SHARE * adjusted.neglog10p.0));
+        let tests = given_blocks.map_or(&hit.given_null, |given| given.0);
+        let left = self.scales.share_left(self.cohort, hit.combination, &hit.measures.cells, adjusted, self.control);
+        let control = self.control.times(1.0 / left.unwrap_or(1.0).max(1e-9));
+        let checked = Checked::of(tests, control).unwrap_or(adjusted.annulled());
+        // A locus that accounts for a hit often leaves a table that some scale fits too.
+        let by_blocks = given_blocks.filter(|given| left.is_none() || loss(given.0) > adjusted.neglog10p.0 / 2.0);
+        let cause = by_blocks.map(|given| given.1.clone()).or(left.map(|_| SCALE.into()));
+        Finding { checked: Some(checked), cause }
+    }
+}

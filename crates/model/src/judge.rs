@@ -1,0 +1,337 @@
+//! From combinations to verdicts.
+
+use genotypes::{Cohort, CompactString, VariantIndex};
+use rayon::prelude::*;
+use runtime::Progress;
+use search::Combination;
+use stats::{
+    NegLog10P,
+    inference::{Estimate, false_discovery, modified_g},
+};
+
+use crate::{
+    Cells, Checked, Discovery, Effect, Inflation, Interaction, Map, Measures, NullModel, Recoding, Result, Verdict,
+    adjustment::Adjustment,
+    batches::in_batches,
+    checked::strength,
+    checks::{Checks, Entered, STRUCTURE},
+    clump::Clumper,
+    null::test_each,
+};
+
+/// The multiplications that go to exact logistic fits of the best rows, beyond those whose verdict is in doubt: about
+/// a second's worth. In a small cohort, where one pass is least exact, that is every row.
+const REFIT_BUDGET: f64 = 5e9;
+/// The most clumps that are searched for a local cause once the background has explained them.
+const MOST_NAMED: usize = 100;
+
+/// What a verdict is measured against.
+#[derive(Clone, Copy, Debug)]
+pub struct Rules {
+    pub threshold: NegLog10P,
+    pub association_threshold: NegLog10P,
+    /// The number of tests that the threshold corrects for.
+    pub tests: u128,
+    /// Genomic control.
+    pub control: Inflation,
+    /// Whether association is FHSA-SED's modified G-test.
+    pub is_modified_g: bool,
+    /// Whether hits are tested again given blocks.
+    pub checks_blocks: bool,
+    pub clump_r2: f64,
+}
+
+/// A combination with its tests and its verdict.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Judged {
+    pub combination: Combination,
+    /// Given the covariates and, for a quantitative trait, the background.
+    pub measures: Measures,
+    /// The two tests given the whole null model.
+    pub given_null: Interaction,
+    /// The better of the two: as measured; given the null model and genomic control; and given the blocks too.
+    pub unchecked: Option<Checked>,
+    pub adjusted: Option<Checked>,
+    pub checked: Option<Checked>,
+    /// The interaction's q-value over the whole space.
+    pub false_discovery: Option<NegLog10P>,
+    pub verdict: Verdict,
+    pub explained_by: Option<CompactString>,
+    /// A hit's clump, from 1, and whether it leads it.
+    pub clump: Option<(u32, bool)>,
+    /// The family-wise p-values of the interaction and of the association, from permutations.
+    pub family_wise: [Option<NegLog10P>; 2],
+    /// Where the combination was found in another cohort.
+    pub discovery: Option<Discovery>,
+}
+
+impl Judged {
+    pub fn is_lead(&self) -> bool {
+        self.clump.is_none_or(|(_, is_lead)| is_lead)
+    }
+
+    /// Sets the row beside its discovery. An opposite pattern is no evidence for what was discovered.
+    pub fn compare(&mut self, theirs: &Effect, rules: &Rules) {
+        let discovery = Discovery::new(theirs, &self.measures);
+        if discovery.concordant == Some(false) {
+            self.checked = self.checked.map(Checked::annulled);
+            self.verdict = self.lesser_verdict(rules);
+            self.explained_by = None;
+        }
+        self.discovery = Some(discovery);
+    }
+
+    /// Makes the row count other alleles.
+    pub fn recode(&mut self, members: &[Recoding]) {
+        let recoded = |estimate: Option<Estimate>| estimate.map(|estimate| Recoding::of_additive(members, estimate));
+        self.measures.cells = self.measures.cells.recoded(members);
+        self.measures.additive = recoded(self.measures.additive);
+        if let Some(discovery) = &mut self.discovery {
+            discovery.additive = recoded(discovery.additive);
+            discovery.combined = recoded(discovery.combined);
+        }
+    }
+
+    /// The verdict of a row that is no hit.
+    fn lesser_verdict(&self, rules: &Rules) -> Verdict {
+        if matches!(&self.measures.cells, Cells::Classes(table) if table.totals().contains(&0)) {
+            Verdict::Untestable
+        } else if self.measures.association.neglog10p >= Some(rules.association_threshold) {
+            Verdict::Association
+        } else if self.measures.interaction.full.neglog10p.is_none() {
+            Verdict::Untestable
+        } else {
+            Verdict::NotSignificant
+        }
+    }
+
+    fn decide(&mut self, checked: Option<Checked>, cause: Option<CompactString>, rules: &Rules) {
+        let passes = |checked: Option<Checked>| checked.is_some_and(|checked| checked.neglog10p >= rules.threshold);
+        self.checked = checked;
+        self.verdict = match passes(checked) {
+            true => Verdict::Interaction,
+            false if passes(self.unchecked) || passes(self.adjusted) => Verdict::Confounded,
+            false => self.lesser_verdict(rules),
+        };
+        self.explained_by = cause.filter(|_| self.verdict == Verdict::Confounded);
+    }
+}
+
+/// The places of the rows in the order of the table: by interaction p, and then by index.
+pub fn ranking(rows: &[Judged]) -> Vec<usize> {
+    sorted_by(rows, 0..rows.len(), |row| row.measures.interaction.full.neglog10p.map_or(-1.0, |p| p.0))
+}
+
+/// Some places of rows, highest key first.
+fn sorted_by(rows: &[Judged], places: impl Iterator<Item = usize>, key: impl Fn(&Judged) -> f64) -> Vec<usize> {
+    let mut keys = Vec::from_iter(places.map(|at| (key(&rows[at]), rows[at].combination, at)));
+    keys.par_sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
+    keys.into_iter().map(|key| key.2).collect()
+}
+
+/// Whether one pass leaves in doubt on which side of the threshold a −log10 p lies.
+pub(crate) fn is_near(level: f64, threshold: f64) -> bool {
+    (0.75 * threshold..1.5 * threshold).contains(&level)
+}
+
+#[derive(Clone, Copy)]
+pub struct Judge<'a> {
+    pub null: &'a NullModel,
+    pub map: &'a Map,
+    pub rules: Rules,
+    pub progress: &'a dyn Progress,
+}
+
+impl Judge<'_> {
+    /// Rows with their measures alone, from one pass. Those of a logistic model are then nearly exact.
+    pub fn glance(&self, cohort: &Cohort, combinations: &[Combination]) -> Result<Vec<Judged>> {
+        let fit = self.null.measuring_fit();
+        let order = combinations.first().map_or(0, Combination::order);
+        in_batches("Testing", combinations, Adjustment::BATCH, self.progress, |batch| {
+            let measures = fit.evidence(cohort, batch).into_iter().map(|evidence| evidence.measures(order));
+            batch.iter().zip(measures).map(|(&combination, measures)| self.row(combination, measures)).collect()
+        })
+    }
+
+    /// Tests combinations of one order, whose members `cohort` holds, against the null model.
+    pub fn measure(&self, cohort: &Cohort, combinations: &[Combination]) -> Result<Vec<Judged>> {
+        let null = self.null;
+        let fit = null.measuring_fit();
+        let order = combinations.first().map_or(0, Combination::order);
+        let mut rows = self.glance(cohort, combinations)?;
+        if fit.needs_refits() {
+            let places = self.worth_refitting(&rows, (REFIT_BUDGET / fit.refit_cost(order)) as usize);
+            let exact =
+                |&at: &usize| self.row(combinations[at], fit.exact_evidence(cohort, combinations[at]).measures(order));
+            let refitted =
+                in_batches("Refitting", &places, 1, self.progress, |batch| batch.iter().map(exact).collect())?;
+            places.into_iter().zip(refitted).for_each(|(at, row)| rows[at] = row);
+        }
+        if !std::ptr::eq(fit, null.fit()) {
+            let rough = test_each("Testing given the background", null.fit(), cohort, combinations, self.progress)?;
+            let pairs = Vec::from_iter(combinations.iter().copied().zip(rough));
+            let settle = |&(combination, rough): &(Combination, Interaction)| match self
+                .is_in_doubt(&rough, self.rules.control)
+            {
+                true => null.fit().exact_evidence(cohort, combination).interaction(),
+                false => rough,
+            };
+            let settled = in_batches("Refitting", &pairs, Adjustment::BATCH, self.progress, |batch| {
+                batch.iter().map(settle).collect()
+            })?;
+            rows.iter_mut().zip(settled).for_each(|(row, tests)| row.given_null = tests);
+        }
+        rows.par_iter_mut().for_each(|row| {
+            row.adjusted = Checked::of(&row.given_null, self.rules.control);
+            row.decide(row.adjusted, Some(STRUCTURE.into()), &self.rules);
+        });
+
+        let ranking = ranking(&rows);
+        let best = Vec::from_iter(ranking.iter().map_while(|&at| rows[at].measures.interaction.full.neglog10p));
+        for (&at, q) in ranking.iter().zip(false_discovery(&best, self.rules.tests)) {
+            rows[at].false_discovery = Some(q);
+        }
+        Ok(rows)
+    }
+
+    /// The variants whose calls [`Judge::check`] needs, with repeats.
+    pub fn suspects(&self, rows: &[Judged]) -> Vec<VariantIndex> {
+        let members = hit_members(rows);
+        if self.rules.checks_blocks {
+            members.into_iter().flat_map(|member| self.map.suspects(member)).collect()
+        } else {
+            members
+        }
+    }
+
+    /// Tests the hits given the blocks that matter, and numbers their clumps.
+    pub fn check(&self, cohort: &Cohort, rows: &mut [Judged]) -> Result<()> {
+        let members = hit_members(rows);
+        if members.is_empty() {
+            return Ok(());
+        }
+        let mut clumper = Clumper::new(cohort, self.map, members, self.rules.clump_r2);
+        if self.rules.checks_blocks {
+            let checks = Checks::new(self.null, cohort, self.map, self.rules.control, self.rules.threshold.0);
+            self.check_blocks(&checks, &mut clumper, rows)?;
+            self.name_local_causes(&checks, &mut clumper, rows)?;
+        }
+        let findings = clumps(&mut clumper, rows, |row| row.checked.filter(|_| row.verdict == Verdict::Interaction));
+        let others = clumps(&mut clumper, rows, |row| row.unchecked.filter(|_| row.verdict == Verdict::Confounded));
+        for (clump, number) in findings.into_iter().chain(others).zip(1..) {
+            clump.iter().for_each(|&at| rows[at].clump = Some((number, at == clump[0])));
+        }
+        Ok(())
+    }
+
+    /// A follower that outlives its lead is a signal of its own, and is checked in the next round.
+    fn check_blocks(&self, checks: &Checks, clumper: &mut Clumper, rows: &mut [Judged]) -> Result<()> {
+        let standing = (0..rows.len()).filter(|&at| rows[at].verdict == Verdict::Interaction);
+        let mut unsettled: Vec<(Vec<usize>, Vec<Entered>)> = vec![(standing.collect(), Vec::new())];
+        while !unsettled.is_empty() {
+            let mut round = Vec::new();
+            for (places, survived) in unsettled.drain(..) {
+                let clumps = clumps_among(clumper, rows, places.into_iter(), |row| row.checked);
+                round.extend(clumps.into_iter().map(|clump| (clump, survived.clone())));
+            }
+            let check = |(clump, survived): &(Vec<usize>, Vec<Entered>)| {
+                let (findings, entered) =
+                    checks.clump(&Vec::from_iter(clump.iter().map(|&at| &rows[at])), survived.clone());
+                let stands = |at: usize| strength(findings[at].checked) >= self.rules.threshold.0;
+                let outliving =
+                    Vec::from_iter((1..clump.len()).filter(|&at| !stands(0) && stands(at)).map(|at| clump[at]));
+                (findings, (!outliving.is_empty()).then_some((outliving, entered)))
+            };
+            let checked =
+                in_batches("Checking hits", &round, 1, self.progress, |batch| batch.iter().map(check).collect())?;
+            for ((clump, _), (findings, outliving)) in round.iter().zip(checked) {
+                for (&at, finding) in clump.iter().zip(findings) {
+                    rows[at].decide(finding.checked, finding.cause, &self.rules);
+                }
+                unsettled.extend(outliving);
+            }
+        }
+        Ok(())
+    }
+
+    /// Blames the background where it took most of a hit, unless a locus would have done as much.
+    fn name_local_causes(&self, checks: &Checks, clumper: &mut Clumper, rows: &mut [Judged]) -> Result<()> {
+        let is_background = |row: &Judged| {
+            let [unchecked, adjusted, checked] = [row.unchecked, row.adjusted, row.checked].map(strength);
+            row.verdict == Verdict::Confounded && unchecked - adjusted > adjusted - checked
+        };
+        rows.iter_mut().filter(|row| is_background(row)).for_each(|row| row.explained_by = Some(STRUCTURE.into()));
+        if self.null.background().polygenic.is_none() {
+            return Ok(());
+        }
+        let mut clumps = clumps(clumper, rows, |row| row.unchecked.filter(|_| is_background(row)));
+        clumps.truncate(MOST_NAMED);
+        let cause = |clump: &Vec<usize>| checks.behind_background(&rows[clump[0]]);
+        let causes = in_batches("Naming causes", &clumps, 1, self.progress, |batch| batch.iter().map(cause).collect())?;
+        for (clump, cause) in clumps.iter().zip(causes).filter(|named| named.1.is_some()) {
+            clump.iter().for_each(|&at| rows[at].explained_by.clone_from(&cause));
+        }
+        Ok(())
+    }
+
+    fn row(&self, combination: Combination, mut measures: Measures) -> Judged {
+        if let (true, Cells::Classes(table)) = (self.rules.is_modified_g, &measures.cells) {
+            measures.association = modified_g(table).into();
+        }
+        Judged {
+            combination,
+            given_null: measures.interaction,
+            unchecked: Checked::of(&measures.interaction, Inflation::NONE),
+            adjusted: None,
+            checked: None,
+            false_discovery: None,
+            verdict: Verdict::Untestable,
+            explained_by: None,
+            clump: None,
+            family_wise: [None; 2],
+            discovery: None,
+            measures,
+        }
+    }
+
+    /// The `best` rows, and those whose verdict could depend on a refit.
+    fn worth_refitting(&self, rows: &[Judged], best: usize) -> Vec<usize> {
+        let is_doubtful = |row: &Judged| {
+            let association = row.measures.association.neglog10p.unwrap_or_default().0;
+            let tests = &row.measures.interaction;
+            self.is_in_doubt(tests, Inflation::NONE)
+                || self.is_in_doubt(tests, self.rules.control)
+                || (association / self.rules.association_threshold.0 - 1.0).abs() < 0.02
+        };
+        let ranked = sorted_by(rows, 0..rows.len(), |row| strength(row.unchecked)).into_iter().enumerate();
+        ranked.filter(|&(rank, at)| rank < best.max(1) || is_doubtful(&rows[at])).map(|(_, at)| at).collect()
+    }
+
+    fn is_in_doubt(&self, tests: &Interaction, control: Inflation) -> bool {
+        is_near(strength(Checked::of(tests, control)), self.rules.threshold.0)
+    }
+}
+
+/// Once each.
+fn hit_members(rows: &[Judged]) -> Vec<VariantIndex> {
+    let hits = rows.iter().filter(|row| row.verdict.is_hit());
+    let members: foldhash::HashSet<_> = hits.flat_map(|row| row.combination.members()).copied().collect();
+    members.into_iter().collect()
+}
+
+/// The clumps of the rows that have a `signal`, by their places.
+fn clumps(clumper: &mut Clumper, rows: &[Judged], signal: impl Fn(&Judged) -> Option<Checked>) -> Vec<Vec<usize>> {
+    clumps_among(clumper, rows, (0..rows.len()).filter(|&at| signal(&rows[at]).is_some()), &signal)
+}
+
+fn clumps_among(
+    clumper: &mut Clumper,
+    rows: &[Judged],
+    places: impl Iterator<Item = usize>,
+    signal: impl Fn(&Judged) -> Option<Checked>,
+) -> Vec<Vec<usize>> {
+    let places = sorted_by(rows, places, |row| strength(signal(row)));
+    let signal = |&at: &usize| (rows[at].combination, signal(&rows[at]).map_or(0.0, |checked| checked.chi2));
+    let clumps = clumper.clumps(&Vec::from_iter(places.iter().map(signal)));
+    clumps.into_iter().map(|clump| clump.into_iter().map(|at| places[at]).collect()).collect()
+}
