@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use samples::{
-    Error, Result,
+    Error, Named, Result,
     columnar::{Dataset, TableFile, is_table},
     error::fail,
     file,
 };
 
 use crate::{
+    array::ArrayReader,
     bgen, bgzf, columnar, delimited,
     files::{main_file, main_files_in},
     options::ReadOptions,
@@ -31,6 +32,13 @@ pub fn open(
     options: &ReadOptions,
     mut each: impl FnMut(Box<dyn Reader>) -> Result<()>,
 ) -> Result<()> {
+    if let [only] = paths {
+        if let Some(array) = options.array.as_ref().filter(|array| array.name == *only) {
+            return each(Box::new(ArrayReader::open(array, options)?));
+        } else if let Some(frame) = Named::among(only, &options.traits.frames).frame {
+            return each(columnar::open(frame.dataset(), options)?);
+        }
+    }
     let mut found = find(paths)?;
     // A few at a time, since each holds its own list of samples until it is handed over.
     while !found.is_empty() {

@@ -2,6 +2,7 @@
 //!
 //! [`Input::open`] makes one [`Source`] of any genotype files. Each format is a `Reader`, listed in `detect.rs`.
 
+mod array;
 mod bgen;
 mod bgzf;
 mod calls;
@@ -27,6 +28,7 @@ mod take;
 mod vcf;
 mod write;
 
+pub use array::Array;
 pub use calls::Threshold;
 pub use files::{declared_autosomes, files_of};
 pub use input::Input;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use samples::TraitOptions;
 
-use crate::calls::Threshold;
+use crate::{Array, calls::Threshold};
 
 /// The options of `Input::open`. Messages name them by the flags given here.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +20,8 @@ pub struct ReadOptions {
     pub threshold: Threshold,
     /// `--memory`, in bytes.
     pub memory: Option<u64>,
+    /// Genotypes in memory, which a path may name.
+    pub array: Option<Array>,
 }
 
 impl ReadOptions {

@@ -1,15 +1,12 @@
 //! Covariate tables.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    path::Path,
-};
+use std::collections::{BTreeSet, HashMap};
 
 use genotypes::Sample;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{
-    Result,
+    Named, Result,
     error::{At, fail, quote, some_of},
     join::Joined,
     names::{self, is_among},
@@ -45,14 +42,16 @@ pub enum CovariateValues {
 
 impl Covariates {
     /// Reads the columns `names`, or all but the IDs if there are none. A column of words is categorical.
-    pub fn read(
-        path: &Path,
+    pub fn read<'a>(
+        table: impl Into<Named<'a>>,
         names: &[impl AsRef<str>],
         samples: &[Sample],
         id_column: Option<&str>,
         missing: &MissingValues,
     ) -> Result<Self> {
-        let joined = Joined::read(path, samples, id_column)?;
+        let table = table.into();
+        let path = table.path;
+        let joined = Joined::read(table, samples, id_column)?;
         let all = &joined.table.fields;
         let named = |name: &str| match joined.table.field(name) {
             Some(field) => Ok(field),

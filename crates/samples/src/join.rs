@@ -6,8 +6,8 @@ use foldhash::HashSet;
 use genotypes::{CompactString, Sample, format_compact};
 
 use crate::{
-    Result,
-    columnar::{Dataset, is_table},
+    Frame, Named, Result,
+    columnar::Dataset,
     error::fail,
     file,
     matching::match_samples,
@@ -23,10 +23,32 @@ pub struct Joined {
 }
 
 impl Joined {
-    pub fn read(path: &Path, samples: &[Sample], id_column: Option<&str>) -> Result<Self> {
+    pub fn read(Named { path, frame }: Named, samples: &[Sample], id_column: Option<&str>) -> Result<Self> {
+        if let Some(frame) = frame {
+            return Self::of_frame(frame, samples, id_column);
+        }
         let known: HashSet<&str> = samples.iter().filter_map(|sample| sample.id.as_deref()).collect();
         let table = read(path, id_column, &known, 1, |rows| is_header(&rows[0], &rows[1..], &known))?;
         Ok(Self { rows: match_samples(samples, &table.samples, path)?, table })
+    }
+
+    /// Unlike a file, a frame without IDs is matched by row order even to samples that have them.
+    fn of_frame(frame: &Frame, samples: &[Sample], id_column: Option<&str>) -> Result<Self> {
+        let table = Roster::of_frame(frame, id_column)?;
+        let rows = table.samples.len();
+        if samples[0].id.is_some() && table.samples[0].id.is_some() {
+            return Ok(Self { rows: match_samples(samples, &table.samples, &frame.name)?, table });
+        }
+        if rows != samples.len() {
+            let advice = "give a row for each sample, in the same order, or give both a column of IDs";
+            fail!(&frame.name, "it has {rows} rows and the genotypes have {} samples; {advice}", samples.len());
+        }
+        Ok(Self::in_order(table))
+    }
+
+    /// A table whose rows are the samples.
+    pub fn in_order(table: Roster) -> Self {
+        Self { rows: (0..table.samples.len()).map(Some).collect(), table }
     }
 
     /// A column's value for each genotyped sample; empty where it has no row.
@@ -50,6 +72,17 @@ impl Joined {
     }
 }
 
+impl Roster {
+    /// The IDs are those of a column that is named so. No other is taken for them.
+    pub fn of_frame(frame: &Frame, id_column: Option<&str>) -> Result<Self> {
+        let dataset = frame.dataset();
+        if dataset.rows() == 0 {
+            fail!(&frame.name, "it has no rows; give one for each sample");
+        }
+        Self::of_columns(&frame.name, dataset.rows(), columnar_fields(&dataset)?, id_column)
+    }
+}
+
 /// A table or plain list that should name `count` samples. One with a row more has a header.
 pub fn read_roster(path: &Path, count: usize) -> Result<Roster> {
     read(path, None, &HashSet::default(), 0, |rows| rows.len() > count || is_id_name(&rows[0].cells[0]))
@@ -63,10 +96,9 @@ fn read(
     values_needed: usize,
     has_header: impl Fn(&[TextRow]) -> bool,
 ) -> Result<Roster> {
-    let (mut fields, is_headless) = if path.is_dir() || is_table(path) {
-        (columnar_fields(&Dataset::open(path)?)?, false)
-    } else {
-        text_fields(TextTable::read(path)?, has_header)?
+    let (mut fields, is_headless) = match Named::from(path).dataset()? {
+        Some(dataset) => (columnar_fields(&dataset)?, false),
+        None => text_fields(TextTable::read(path)?, has_header)?,
     };
     let id_names = [&Vec::from_iter(id_column), names::IDS].concat();
     let find_id = |fields: &[Field]| find_name(fields.iter().map(|field| &field.name), &id_names);

@@ -6,6 +6,7 @@ pub mod columnar;
 mod covariates;
 pub mod error;
 pub mod file;
+mod frame;
 mod join;
 mod list;
 mod matching;
@@ -18,6 +19,7 @@ pub mod text;
 
 pub use covariates::{Covariate, CovariateValues, Covariates};
 pub use error::{Error, Result};
+pub use frame::{Frame, Named};
 pub use join::read_roster;
 pub use list::{listed_samples, listed_variants};
 pub use matching::label;

@@ -1,13 +1,11 @@
 //! Lists of samples or variants, as `--keep` and `--extract` take them: an ID on each line, or a column of a table.
 
-use std::path::Path;
-
 use foldhash::HashSet;
 use genotypes::{CompactString, MOST_SAMPLES, MOST_VARIANTS, Sample};
 
 use crate::{
-    Result,
-    columnar::{Dataset, is_table},
+    Named, Result,
+    columnar::Dataset,
     error::{fail, some_of},
     file,
     matching::match_ids,
@@ -20,10 +18,11 @@ const VARIANT_IDS: &[&str] = &["id", "snp", "rsid", "variant", "variantid", "snp
 type Row = Vec<CompactString>;
 
 /// The rows of a list, after its header if it has one with a column of `ids`.
-fn read(path: &Path, ids: &[&str], most_rows: usize) -> Result<(Option<Row>, Vec<Row>)> {
-    if path.is_dir() || is_table(path) {
-        return read_columnar(&Dataset::open(path)?, ids);
+fn read(list: Named, ids: &[&str], most_rows: usize) -> Result<(Option<Row>, Vec<Row>)> {
+    if let Some(dataset) = list.dataset()? {
+        return read_columnar(&dataset, ids);
     }
+    let path = list.path;
     let text = file::text(path, most_rows)?;
     match TextTable::parse(path, &text) {
         // `S` is the name of IDs only to Hail, and in a list is likelier a value.
@@ -54,8 +53,8 @@ fn read_columnar(table: &Dataset, ids: &[&str]) -> Result<(Option<Row>, Vec<Row>
 }
 
 /// The variant IDs: the column named `ID` or `SNP` where there is one, and otherwise every word, as in PLINK.
-pub fn listed_variants(path: &Path) -> Result<Vec<CompactString>> {
-    let (header, rows) = read(path, VARIANT_IDS, MOST_VARIANTS as usize)?;
+pub fn listed_variants<'a>(list: impl Into<Named<'a>>) -> Result<Vec<CompactString>> {
+    let (header, rows) = read(list.into(), VARIANT_IDS, MOST_VARIANTS as usize)?;
     Ok(match header.and_then(|header| find_name(&header, VARIANT_IDS)) {
         Some(column) => rows.into_iter().map(|mut row| row.swap_remove(column)).filter(|id| !id.is_empty()).collect(),
         None => rows.concat(),
@@ -63,11 +62,13 @@ pub fn listed_variants(path: &Path) -> Result<Vec<CompactString>> {
 }
 
 /// Whether each of `samples` is listed, by IID or by FID and IID, and how many listed ones are not among them.
-pub fn listed_samples(path: &Path, samples: &[Sample]) -> Result<(Vec<bool>, usize)> {
+pub fn listed_samples<'a>(list: impl Into<Named<'a>>, samples: &[Sample]) -> Result<(Vec<bool>, usize)> {
+    let list = list.into();
+    let path = list.path;
     if samples.iter().all(|sample| sample.id.is_none()) {
         fail!(path, "the genotypes have no sample IDs to match this list; name their column with --id-column");
     }
-    let (header, rows) = read(path, IDS, MOST_SAMPLES)?;
+    let (header, rows) = read(list, IDS, MOST_SAMPLES)?;
     let read_by = |(family, id): (Option<usize>, usize)| {
         let cells = |row: &Row| match row.get(id) {
             Some(id) => (family.and_then(|at| row.get(at).cloned()), id.clone()),

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, path::PathBuf};
 use genotypes::{Class, CompactString, Sex, ToCompactString, Trait};
 
 use crate::{
-    Result,
+    Frame, Named, Result,
     error::{At, fail, quote, some_of},
     join::Joined,
     names::{self, is_among},
@@ -42,6 +42,8 @@ pub struct TraitOptions {
     pub case: Option<String>,
     pub trait_type: Option<TraitType>,
     pub missing_values: MissingValues,
+    /// Tables in memory, which `pheno` or a path of genotypes may name.
+    pub frames: Vec<Frame>,
 }
 
 /// The trait of every genotyped sample.
@@ -69,13 +71,13 @@ impl Phenotype {
         let samples = &roster.samples;
         let (joined, mut notes) = match &options.pheno {
             Some(path) => {
-                let joined = Joined::read(path, samples, options.id_column.as_deref())?;
+                let joined = Joined::read(Named::among(path, &options.frames), samples, options.id_column.as_deref())?;
                 let notes = joined.notes(samples);
                 (joined, notes)
             }
-            None => (Joined { table: roster.clone(), rows: (0..samples.len()).map(Some).collect() }, Vec::new()),
+            None => (Joined::in_order(roster.clone()), Vec::new()),
         };
-        let Joined { table, rows } = &joined;
+        let Joined { table, rows, .. } = &joined;
         let field = choose_column(table, options)?;
         let (path, name) = (&table.path, quote(&field.name));
         let (classes, meaning) = match measurements(field, options).at(path)? {

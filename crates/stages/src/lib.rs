@@ -21,9 +21,9 @@
 //! |---|---|---|
 //! | filter | [`filter::sift`] | [`filter::run`] |
 //! | fit | [`fit::Fitter`] | [`fit::run`] |
-//! | score | [`score::search`] | [`score::run`] |
+//! | score | [`score::analyse`] | [`score::run`] |
 //! | merge | [`merge::Merger`] | [`merge::run`] |
-//! | test | [`verdicts::Tester::judge`] | [`verdicts::run`] |
+//! | test | [`verdicts::analyse`] | [`verdicts::run`] |
 //! | report | [`report::Reporter::render`] | [`report::run`] |
 //! | scan | [`scan::analyse`] | [`scan::run`] |
 
@@ -50,7 +50,7 @@ pub use checkpoint::{Checkpoint, Checkpoints};
 pub use context::{Context, Resources};
 pub use error::{Error, Result};
 pub use formats::Wanted;
-pub use input::{Genotypes, Input};
+pub use input::{Genotypes, Input, Lent};
 pub use paths::Paths;
 pub use runtime::{Progress, Silent};
 pub use summary::Summary;

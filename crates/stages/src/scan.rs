@@ -107,7 +107,7 @@ impl Analysis {
     ) -> Result<(Prepared, Fitted, Metadata)> {
         self.score.scores(genotypes.kind())?;
         self.test.check_trait(genotypes.kind())?;
-        let mut pooling = Pooling::new(&self.sets, self.filter.max_p)?;
+        let mut pooling = Pooling::new(&self.sets, self.filter.max_p, &genotypes.input().lent)?;
         let fitter = Fitter::of_terms(&self.model, covariates, genotypes, context)?;
         if genotypes.suits_one_pass(self.score.order, context) {
             genotypes.make_resident(context)?;

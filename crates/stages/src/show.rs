@@ -138,7 +138,7 @@ impl<'a> View<'a> {
 }
 
 /// The columns that fit a terminal and that a reader looks at first.
-fn is_main(kind: Kind, column: &str) -> bool {
+pub fn is_main(kind: Kind, column: &str) -> bool {
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| column.starts_with(prefix));
     match kind {
         Kind::Variants => !starts(&["controls_", "cases_", "samples_"]),

@@ -109,7 +109,12 @@ impl Candidates {
         columns
     }
 
+    /// The table in memory.
+    pub fn table(&self) -> Table {
+        Table::new(self.columns().to_batch(), self.metadata.clone())
+    }
+
     pub fn write(&self, path: &Path) -> Result<()> {
-        crate::write(path, &self.columns().to_batch(), &self.metadata)
+        self.table().write(path)
     }
 }

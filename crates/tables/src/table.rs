@@ -27,7 +27,13 @@ impl Table {
 
     /// The rows of several batches with these columns.
     pub fn of_batches(schema: &SchemaRef, batches: &[RecordBatch], metadata: Metadata) -> Self {
-        Self::new(arrow_select::concat::concat_batches(schema, batches).expect("the columns agree"), metadata)
+        Self::new(Self::foreign(Path::new(""), schema, batches).rows, metadata)
+    }
+
+    /// The same, from another program.
+    pub fn foreign(name: &Path, schema: &SchemaRef, batches: &[RecordBatch]) -> Self {
+        let rows = arrow_select::concat::concat_batches(schema, batches).expect("the columns agree");
+        Self { path: name.to_owned(), rows, metadata: None }
     }
 
     /// Panics if the table came from another program.

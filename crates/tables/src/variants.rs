@@ -92,16 +92,50 @@ pub struct Assessment {
 #[derive(Debug)]
 pub struct Variants {
     pub metadata: Metadata,
-    reader: Reader,
+    rows: Rows,
+}
+
+#[derive(Debug)]
+enum Rows {
+    Stored(Reader),
+    Held(Table),
+}
+
+impl Rows {
+    fn head(&self) -> &Table {
+        match self {
+            Self::Stored(reader) => &reader.head,
+            Self::Held(table) => table,
+        }
+    }
+
+    /// Each part has at least these columns.
+    fn parts<'a>(
+        &'a self,
+        columns: impl IntoIterator<Item = &'a str> + 'a,
+    ) -> Result<Box<dyn Iterator<Item = Result<Table>> + 'a>> {
+        Ok(match self {
+            Self::Stored(reader) => Box::new(reader.parts(columns)?),
+            Self::Held(table) => Box::new([Ok(table.clone())].into_iter()),
+        })
+    }
 }
 
 impl Variants {
     pub fn new(reader: Reader) -> Result<Self> {
-        Ok(Self { metadata: reader.head.expect(&[Kind::Variants])?.clone(), reader })
+        Self::of_rows(Rows::Stored(reader))
+    }
+
+    pub fn of_table(table: Table) -> Result<Self> {
+        Self::of_rows(Rows::Held(table))
+    }
+
+    fn of_rows(rows: Rows) -> Result<Self> {
+        Ok(Self { metadata: rows.head().expect(&[Kind::Variants])?.clone(), rows })
     }
 
     pub fn path(&self) -> &Path {
-        &self.reader.head.path
+        &self.rows.head().path
     }
 
     /// Each variant's reason, by index; `None` unless the rows are all variants in their order, with the columns that
@@ -110,10 +144,10 @@ impl Variants {
         let mut reasons = Vec::new();
         let counts = count_columns(self.metadata.samples.trait_kind());
         let needed = SEARCHED_COLUMNS.into_iter().chain(["keep", "reason"]).chain(counts.iter().map(String::as_str));
-        if !needed.into_iter().all(|name| self.reader.head.has(name)) {
+        if !needed.into_iter().all(|name| self.rows.head().has(name)) {
             return Ok(None);
         }
-        for part in self.reader.parts(["index", "keep", "reason"])? {
+        for part in self.rows.parts(["index", "keep", "reason"])? {
             let part = part?;
             if !part.naturals("index")?.into_iter().eq((reasons.len() as u32..).take(part.len())) {
                 return Ok(None);
@@ -130,7 +164,7 @@ impl Variants {
     pub fn for_each(&self, mut each: impl FnMut(&Member, Option<f64>)) -> Result<()> {
         let count_columns = count_columns(self.metadata.samples.trait_kind());
         let columns = SEARCHED_COLUMNS.into_iter().chain(["info"]).chain(count_columns.iter().map(String::as_str));
-        for part in self.reader.parts(columns)? {
+        for part in self.rows.parts(columns)? {
             let part = part?;
             let columns: Vec<_> = count_columns.iter().map(|name| part.naturals(name)).collect::<Result<_>>()?;
             let variants = part.naturals("index")?.into_iter().zip(read_variants(&part, "")?);
@@ -146,7 +180,7 @@ impl Variants {
     /// Fails if the table names or places one of these variants otherwise. They ascend.
     pub fn check_map<'a>(&self, members: impl Iterator<Item = &'a Member>) -> Result<()> {
         let mut members = members.peekable();
-        for part in self.reader.parts(["index", "id", "chrom", "pos"])? {
+        for part in self.rows.parts(["index", "id", "chrom", "pos"])? {
             let part = part?;
             for (index, listed) in part.naturals("index")?.into_iter().zip(read_variants(&part, "")?) {
                 if members.next_if(|member| member.index.0 == index).is_some_and(|m| m.variant.conflicts_with(&listed))

@@ -8,6 +8,7 @@ mod lists;
 
 use samples::{Result, columnar::Dataset, error::fail};
 
+pub use self::cells::Cells;
 use crate::{
     layout::{Header, PROBED_ROWS},
     options::{Layout, ReadOptions},

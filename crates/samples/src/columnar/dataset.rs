@@ -16,12 +16,12 @@ use super::{
     fault::{Fault, guarded},
     folder::{files_in, tables_among},
     ipc::{self, IpcFile},
-    leaf::{Leaf, Way},
+    leaf::{Leaf, Way, leaves},
     parquet::{self, ParquetFile},
     values::Values,
 };
 use crate::{
-    Error, Result,
+    Error, Frame, Result,
     error::{fail, quote},
     file,
 };
@@ -32,6 +32,7 @@ pub const BATCH_ROWS: usize = 1 << 15;
 enum Format {
     Parquet(ParquetFile),
     Ipc(IpcFile),
+    Frame(Frame),
 }
 
 /// A column of one file.
@@ -48,7 +49,7 @@ enum Column {
 
 pub struct TableFile {
     path: PathBuf,
-    mapped: file::Mapped,
+    mapped: Option<file::Mapped>,
     format: Format,
     group_rows: Vec<usize>,
     /// In a [`Dataset`], only the first file keeps them.
@@ -75,14 +76,7 @@ impl TableFile {
             false => IpcFile::open(mapped.shared()).map(Format::Ipc),
         });
         let format = format.map_err(|fault| undecoded(path, "the list of its columns", fault))?;
-        let (stored, group_rows) = match &format {
-            Format::Parquet(file) => (file.leaves(), file.group_rows()),
-            Format::Ipc(file) => (file.leaves(), file.group_rows()),
-        };
-        let column =
-            |way: Way| if way.is_opaque { Column::Constant(Some("{…}".into())) } else { Column::Stored(way) };
-        let (leaves, columns) = stored.into_iter().map(|(leaf, way)| (leaf, column(way))).unzip();
-        let mut file = Self { path: path.to_owned(), mapped, format, group_rows, leaves, columns, places: None };
+        let mut file = Self::new(path, Some(mapped), format);
         let folders = path.strip_prefix(root).ok().and_then(Path::parent).into_iter().flatten();
         let partitions = folders.filter_map(|folder| partition(&folder.to_string_lossy()));
         for (name, column) in file.range_index().into_iter().chain(partitions) {
@@ -94,10 +88,29 @@ impl TableFile {
         Ok(file)
     }
 
+    pub(crate) fn of_frame(frame: &Frame) -> Self {
+        Self::new(&frame.name, None, Format::Frame(frame.clone()))
+    }
+
+    fn new(path: &Path, mapped: Option<file::Mapped>, format: Format) -> Self {
+        let (stored, group_rows) = match &format {
+            Format::Parquet(file) => (file.leaves(), file.group_rows()),
+            Format::Ipc(file) => (file.leaves(), file.group_rows()),
+            Format::Frame(frame) => {
+                (leaves(frame.schema.fields()), frame.batches.iter().map(|batch| batch.num_rows()).collect())
+            }
+        };
+        let column =
+            |way: Way| if way.is_opaque { Column::Constant(Some("{…}".into())) } else { Column::Stored(way) };
+        let (leaves, columns) = stored.into_iter().map(|(leaf, way)| (leaf, column(way))).unzip();
+        Self { path: path.to_owned(), mapped, format, group_rows, leaves, columns, places: None }
+    }
+
     pub fn metadata(&self, key: &str) -> Option<&str> {
         match &self.format {
             Format::Parquet(file) => file.metadata(key),
             Format::Ipc(file) => file.metadata(key),
+            Format::Frame(frame) => frame.schema.metadata().get(key).map(|value| value.as_str()),
         }
     }
 
@@ -119,6 +132,7 @@ impl TableFile {
                 return Ok(Box::new(batches.map(|batch| Ok(batch?.columns().first().ok_or("it is empty")?.clone()))));
             }
             (Column::Stored(way), Format::Ipc(file)) => file.read(group.index, way.field)?,
+            (Column::Stored(way), Format::Frame(frame)) => frame.batches[group.index].column(way.field).clone(),
             (Column::Constant(value), _) => {
                 let only = Arc::new(StringArray::from(vec![value.as_deref()]));
                 Arc::new(DictionaryArray::try_new(Int32Array::from(vec![0; rows.end]), only)?)
@@ -225,7 +239,7 @@ impl Dataset {
     }
 
     pub fn release(&self) {
-        self.files.iter().for_each(|file| file.mapped.release());
+        self.files.iter().flat_map(|file| &file.mapped).for_each(file::Mapped::release);
     }
 
     fn column(&self, group: &Group, leaf: usize) -> (&TableFile, usize) {

@@ -68,6 +68,11 @@ impl Values {
         }
     }
 
+    /// Numbers or text, with no list or struct around them.
+    pub fn plain(items: ArrayRef) -> Self {
+        Self { nulls: items.logical_nulls(), items, lists: Vec::new(), is_uuid: false }
+    }
+
     pub fn rows(&self) -> usize {
         self.lists.first().map_or(self.items.len(), Lists::count)
     }

@@ -14,9 +14,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tables::{Assessment, GROUP_ROWS, Kind, Metadata, Pool, Variants, Writer};
 
-pub use self::assess::SingleLocus;
-pub(crate) use self::census::{Census, summarise};
+pub(crate) use self::census::Census;
 use self::{assess::Assessor, pruning::Pruner};
+pub use self::{assess::SingleLocus, census::summarise};
 use crate::{
     Context, Genotypes, Input, Paths, Result, Summary,
     options::{self, level, proportion},

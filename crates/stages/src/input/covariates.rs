@@ -55,7 +55,8 @@ impl CovariateOptions {
             return Err(Error::usage(format!("{options} name columns of --covar, which is not given")));
         };
         let missing = MissingValues::new(&input.missing_value);
-        let table = Covariates::read(path, &self.covar_name, samples, input.id_column.as_deref(), &missing)?;
+        let table =
+            Covariates::read(input.lent.named(path), &self.covar_name, samples, input.id_column.as_deref(), &missing)?;
         let covariates = self.encode(&table.columns, analysed, &missing).map_err(|cause| Error::file(path, cause))?;
         Ok(Terms { covariates, notes: table.notes })
     }

@@ -1,13 +1,13 @@
 //! A list of variant IDs that remembers which of them turned up, so that a misspelt one does not go unnoticed.
 
 use std::{
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
 use foldhash::HashMap;
 use genotypes::CompactString;
-use samples::{columnar::is_table, listed_variants};
+use samples::{Named, columnar::is_table, listed_variants};
 
 use crate::{
     Error, Result,
@@ -22,9 +22,9 @@ pub struct Listed {
 
 impl Listed {
     /// Reads a list or a table. Of a Parquet table with a column `keep`, only the rows that are kept count.
-    pub fn read(path: &Path) -> Result<Self> {
-        let ids = listed_variants(path)?.into_iter().map(|id| (id, AtomicBool::new(false)));
-        Ok(Self { path: path.to_owned(), met: ids.collect() })
+    pub fn read(list: Named) -> Result<Self> {
+        let ids = listed_variants(list)?.into_iter().map(|id| (id, AtomicBool::new(false)));
+        Ok(Self { path: list.path.to_owned(), met: ids.collect() })
     }
 
     pub fn contains(&self, id: &str) -> bool {

@@ -1,6 +1,7 @@
 //! The genotypes and trait that a stage works on, from options to a packed cohort.
 
 pub mod covariates;
+mod lent;
 mod listed;
 mod load;
 mod options;
@@ -21,6 +22,7 @@ use tables::{Fingerprint, Metadata};
 
 pub use self::{
     covariates::{CovariateOptions, Encoded, Terms},
+    lent::{Array, Frame, Lent},
     options::{Input, Layout, Sex, TraitType, Transform},
     samples::summarise_samples,
     selection::{Chromosome, Selection},

@@ -7,6 +7,7 @@ use samples::{MissingValues, TraitOptions};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Lent;
 use crate::{Error, Result, options::proportion};
 
 pub(super) const HUMAN_AUTOSOMES: u32 = 22;
@@ -77,6 +78,10 @@ pub struct Input {
     /// The sample file of BGEN files [default: NAME.sample beside each]
     #[arg(long, value_name = "FILE")]
     pub sample_file: Option<PathBuf>,
+    /// Data in memory, which any option of the stage may name in the place of a file.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub lent: Lent,
 }
 
 fn up_to_half(text: &str) -> Result<f64, &'static str> {
@@ -114,6 +119,7 @@ impl Input {
                 TraitType::Quantitative => samples::TraitType::Quantitative,
             }),
             missing_values: MissingValues::new(&self.missing_value),
+            frames: self.lent.frames.clone(),
         }
     }
 
@@ -129,6 +135,7 @@ impl Input {
             }),
             ignore_columns: self.ignore_columns.clone(),
             sample_file: self.sample_file.clone(),
+            array: self.lent.array.clone(),
         }
     }
 }

@@ -50,7 +50,7 @@ impl Chosen {
 
         for (option, path, listed_stay) in [("--keep", &input.keep, true), ("--remove", &input.remove, false)] {
             let Some(path) = path else { continue };
-            let (listed, absent) = listed_samples(path, all)?;
+            let (listed, absent) = listed_samples(input.lent.named(path), all)?;
             if absent == 0 && !listed.contains(&true) {
                 if listed_stay {
                     return Err(Error::file(path, "lists no sample; write an ID on each line"));

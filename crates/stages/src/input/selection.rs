@@ -128,8 +128,8 @@ impl Selection {
         let declared = (input.autosomes == HUMAN_AUTOSOMES).then(|| formats::declared_autosomes(&input.genotypes));
         let autosomes = declared.flatten().unwrap_or(input.autosomes);
         Ok(Self {
-            extract: input.extract.as_deref().map(Listed::read).transpose()?,
-            exclude: input.exclude.as_deref().map(Listed::read).transpose()?,
+            extract: input.extract.as_deref().map(|path| Listed::read(input.lent.named(path))).transpose()?,
+            exclude: input.exclude.as_deref().map(|path| Listed::read(input.lent.named(path))).transpose()?,
             chromosomes: (!input.chr.is_empty()).then(|| Chromosomes::parse(&input.chr, autosomes)).transpose()?,
             autosomes,
             met_past_26: AtomicBool::new(false),

@@ -32,15 +32,48 @@ use crate::{
     units::{combination_noun, counted, grouped},
 };
 
+impl Options {
+    /// Checks the options, and opens the genotypes.
+    pub fn open(&self, context: &Context) -> Result<Genotypes> {
+        self.request().check(self.sets.with.is_some())?;
+        Genotypes::open(&self.input, &self.out, context)
+    }
+}
+
 /// Searches the genotypes and writes the candidates table.
 pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     let started = Instant::now();
     options.paths().guard()?;
-    options.request().check(options.sets.with.is_some())?;
-    let mut genotypes = Genotypes::open(&options.input, &options.out, context)?;
-    if !context.dry_run {
-        Output::check(&options.out)?;
+    let genotypes = options.open(context)?;
+    if context.dry_run {
+        let (prepared, mut summary) = prepare(genotypes, options, context)?;
+        summary.extend(prepared.forecast(started.elapsed().as_secs_f64(), context)?);
+        return Ok(summary);
     }
+    Output::check(&options.out)?;
+    let checkpoint = Checkpoint::beside(&options.out, &options.checkpoints);
+    let (candidates, mut summary) = analyse(genotypes, options, checkpoint.as_ref(), context)?;
+    candidates.write(&options.out)?;
+    checkpoint.into_iter().for_each(Checkpoint::remove);
+    summary.say(format!("Wrote {}", options.out.display()));
+    Ok(summary)
+}
+
+/// Fits the null model and searches.
+pub fn analyse(
+    genotypes: Genotypes,
+    options: &Options,
+    checkpoint: Option<&Checkpoint>,
+    context: &Context,
+) -> Result<(Candidates, Summary)> {
+    let (prepared, mut summary) = prepare(genotypes, options, context)?;
+    let (candidates, _) = prepared.run(checkpoint, context)?;
+    summary.extend(summarise(&candidates)).extend(best(&candidates));
+    Ok((candidates, summary))
+}
+
+/// Takes the genotypes, so that their files are closed before the search.
+fn prepare(genotypes: Genotypes, options: &Options, context: &Context) -> Result<(Prepared, Summary)> {
     let scores = options.settings.scores(genotypes.kind())?;
     let mut fitter = Fitter::new(&options.model, &genotypes, context)?;
     let is_used = fitter.has_terms() || scores.iter().any(|score| score.needs_response() || score.tests_interaction());
@@ -48,22 +81,11 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
         fitter = fitter.without_background();
     }
     let (prepared, fitted) = Prepared::new(&genotypes, &options.sets, fitter, options.request(), context)?;
-    genotypes.close();
     let mut summary = prepared.summary();
     if is_used {
         summary.extend(fit::summarise(&fitted.account, genotypes.kind()));
     }
-    drop(fitted);
-    if context.dry_run {
-        summary.extend(prepared.forecast(started.elapsed().as_secs_f64(), context)?);
-        return Ok(summary);
-    }
-    let checkpoint = Checkpoint::beside(&options.out, &options.checkpoints);
-    let (candidates, _) = prepared.run(checkpoint.as_ref(), context)?;
-    candidates.write(&options.out)?;
-    checkpoint.into_iter().for_each(Checkpoint::remove);
-    summary.extend(summarise(&candidates)).extend(best(&candidates)).say(format!("Wrote {}", options.out.display()));
-    Ok(summary)
+    Ok((prepared, summary))
 }
 
 /// Searches some pools of variants, with all genotypes in hand. The effort tells when a heuristic met each candidate.

@@ -9,7 +9,7 @@ use tables::{Assessment, Metadata, Pool, Reader, Reason, Variants};
 
 use super::{EVERY_VARIANT, Sets};
 use crate::{
-    Error, Genotypes, Result,
+    Error, Genotypes, Lent, Result,
     filter::Census,
     input::{Listed, Selection},
 };
@@ -55,15 +55,17 @@ enum Subset {
 }
 
 impl Subset {
-    fn read(path: &Path) -> Result<Self> {
+    fn read(path: &Path, lent: &Lent) -> Result<Self> {
         let reader = tables::is_parquet(path).then(|| Reader::open(path)).transpose()?;
-        if let Some(table) = reader.filter(|reader| reader.head.metadata.is_some()).map(Variants::new).transpose()?
+        let stored = reader.filter(|reader| reader.head.metadata.is_some()).map(Variants::new);
+        let held = lent.table(path).filter(|table| table.metadata.is_some()).map(Variants::of_table);
+        if let Some(table) = held.or(stored).transpose()?
             // Some tools carry the metadata over to a selection of the rows, which is then just a list.
             && let Some(reasons) = table.reasons()?
         {
             return Ok(Self::Filtered(Arc::new(table), reasons));
         }
-        Listed::read(path).map(Self::Listed)
+        Listed::read(lent.named(path)).map(Self::Listed)
     }
 
     fn reason(&self, member: &Member) -> Option<Reason> {
@@ -105,10 +107,10 @@ pub(crate) struct Pooled {
 
 impl Pooling {
     /// `max_p` is that of a filter whose reasons will be passed to [`Pooling::add`].
-    pub fn new(sets: &Sets, max_p: Option<f64>) -> Result<Self> {
-        let mut subsets = vec![sets.variants.as_deref().map_or(Ok(Subset::All), Subset::read)?];
+    pub fn new(sets: &Sets, max_p: Option<f64>, lent: &Lent) -> Result<Self> {
+        let mut subsets = vec![sets.variants.as_deref().map_or(Ok(Subset::All), |path| Subset::read(path, lent))?];
         if let Some(with) = &sets.with {
-            subsets.push(if with.as_os_str() == EVERY_VARIANT { Subset::All } else { Subset::read(with)? });
+            subsets.push(if with.as_os_str() == EVERY_VARIANT { Subset::All } else { Subset::read(with, lent)? });
         }
         let with_pool = |subset: Subset| {
             let max_p = max_p.into_iter().chain(subset.max_p()).reduce(f64::min);

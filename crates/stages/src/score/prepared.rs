@@ -29,7 +29,7 @@ impl Prepared {
         request: Request,
         context: &Context,
     ) -> Result<(Self, Fitted)> {
-        let mut pooling = Pooling::new(sets, None)?;
+        let mut pooling = Pooling::new(sets, None, &genotypes.input().lent)?;
         // What is held here serves the loads that follow.
         let mut _held = None;
         if !pooling.add_from_table(genotypes)? {

@@ -5,7 +5,7 @@ mod settings;
 use std::path::{Path, PathBuf};
 
 use formats::{OutputFormat, Writer};
-use genotypes::{Sample, VariantIndex, format_compact, row_bytes};
+use genotypes::{Block, Sample, VariantIndex, format_compact, row_bytes};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -44,10 +44,16 @@ pub fn truth_path(out: &Path) -> PathBuf {
     out.with_extension("truth.json")
 }
 
-/// Its memory does not grow with the number of variants.
-pub fn run(options: &Options, context: &Context) -> Result<Summary> {
-    options.paths().guard()?;
-    let format = OutputFormat::of(&options.out)?;
+/// A cohort whose calls are yet to be drawn.
+pub struct Planted {
+    pub simulation: Simulation,
+    /// What the truth file holds.
+    pub truth: Value,
+    pub summary: Summary,
+}
+
+/// Draws the samples, and chooses the causal variants.
+pub fn plant(options: &Options, context: &Context) -> Result<Planted> {
     let (model, design) = options.settings.resolve()?;
     let simulation = Simulation::new(&model, &design, context.seed)?;
     let mut summary = Summary::default();
@@ -63,6 +69,14 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
             model.prevalence()
         ));
     }
+    Ok(Planted { truth: truth(options, &model, &simulation, context.seed), simulation, summary })
+}
+
+/// Its memory does not grow with the number of variants.
+pub fn run(options: &Options, context: &Context) -> Result<Summary> {
+    options.paths().guard()?;
+    let format = OutputFormat::of(&options.out)?;
+    let Planted { simulation, truth, mut summary } = plant(options, context)?;
     let files = format!("{} and {}", options.out.display(), truth_path(&options.out).display());
     if context.dry_run {
         summary.say(format!("Would write {files}"));
@@ -73,7 +87,7 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     let staging = Staging::new(tables::folder_of(&options.out), &name.to_string_lossy())?;
     let path = staging.folder().join(name);
     let write = || {
-        Output::write(&truth_path(&path), format!("{:#}\n", truth(options, &model, &simulation, context.seed)))?;
+        Output::write(&truth_path(&path), format!("{truth:#}\n"))?;
         write_cohort(&simulation, &path, format, context)
     };
     write().map_err(|error| error.unstaged(&staging))?;
@@ -86,16 +100,24 @@ fn write_cohort(simulation: &Simulation, path: &Path, format: OutputFormat, cont
     let sample = |number| Sample { id: Some(format_compact!("sample{number}")), ..Sample::default() };
     let samples: Vec<Sample> = (1..=simulation.samples()).map(sample).collect();
     let mut writer = Writer::create(path, format, &samples, &simulation.classes())?;
-    let (variants, length) = (simulation.variants(), (BLOCK_BYTES / row_bytes(samples.len())).clamp(1, 1 << 15));
+    draw(simulation, context, |block| {
+        Ok(block.variants.iter().enumerate().try_for_each(|(i, variant)| writer.write(variant, block.row(i)))?)
+    })?;
+    Ok(writer.finish()?)
+}
+
+/// Hands every variant's calls to `sink`, block by block.
+pub fn draw(simulation: &Simulation, context: &Context, mut sink: impl FnMut(&Block) -> Result<()>) -> Result<()> {
+    let variants = simulation.variants();
+    let length = (BLOCK_BYTES / row_bytes(simulation.samples())).clamp(1, 1 << 15);
     let length = length.next_multiple_of(simulation.block_length());
     context.progress.start("Simulating variants", Some(variants as u64));
     for start in (0..variants).step_by(length) {
         let block = simulation.block(start..variants.min(start + length));
-        block.variants.iter().enumerate().try_for_each(|(i, variant)| writer.write(variant, block.row(i)))?;
+        sink(&block)?;
         context.progress.advance(block.variants.len() as u64);
         context.proceed()?;
     }
-    writer.finish()?;
     context.progress.finish();
     Ok(())
 }

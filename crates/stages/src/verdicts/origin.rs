@@ -31,13 +31,14 @@ pub struct Offered {
 
 pub fn read(options: &Options, genotypes: &Genotypes, context: &Context) -> Result<Offered> {
     let path = &options.candidates;
-    if !is_parquet(path) && path.extension().is_none_or(|extension| extension != "parquet") {
+    let lent = options.input.lent.table(path);
+    if lent.is_none() && !is_parquet(path) && path.extension().is_none_or(|extension| extension != "parquet") {
         if options.only_leads {
             return Err(Error::usage("--only-leads needs a results table as --candidates"));
         }
         return replicate(&List::of_text(path)?, options, genotypes, context);
     }
-    let mut table = Table::read(path)?;
+    let mut table = lent.map_or_else(|| Table::read(path), Ok)?;
     if options.only_leads {
         let chosen = BooleanArray::from(findings(&table)?);
         table = table.filtered(&chosen);
