@@ -3,7 +3,7 @@
 use super::{Formula, Tuning};
 use crate::{
     FTest, Sums, cell_count,
-    screen::{Bound, Lanes, Sieve, boxes, levels},
+    screen::{Bound, Lanes, Sieve, apart, boxes, levels},
     table::order_of,
 };
 
@@ -16,6 +16,21 @@ pub(super) enum Terms {
 }
 
 impl Terms {
+    /// Compiled once for all these scores.
+    #[inline(always)]
+    fn bound<L: Lanes, const N: usize>(self, sieve: &mut Sieve<L, N>) -> Bound<L> {
+        apart!(sieve.tables.squares, {
+            let tables = sieve.tables;
+            let fit = sieve.levels();
+            let hypothesis = match self {
+                Self::Association => fit.statistic,
+                _ => levels::interaction(fit, matches!(self, Self::Product)),
+            };
+            let [above, below] = levels::likelihood_ratio(tables, hypothesis, fit.statistic);
+            Bound { value: above / below, df: Some(self.least_df(&fit.sizes)) }
+        })
+    }
+
     #[inline(always)]
     fn least_df<L: Lanes, const N: usize>(self, sizes: &[L; N]) -> L {
         match self {
@@ -88,16 +103,7 @@ impl<T: LeastSquares> Formula for T {
 
     #[inline(always)]
     fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
-        let fit = sieve.levels();
-        let squares = match T::TERMS {
-            Terms::Association => fit.statistic,
-            Terms::Interaction => levels::interaction(fit, false),
-            Terms::Product => levels::interaction(fit, true),
-        };
-        let df = T::TERMS.least_df(&fit.sizes);
-        let between = fit.statistic;
-        let [above, below] = levels::likelihood_ratio(sieve.tables, squares, between);
-        Bound { value: above / below, df: Some(df) }
+        T::TERMS.bound(sieve)
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@
 //! the fit with the product nor the fit without it, so it leaves their ratio alone, and the new table's interaction
 //! still bounds that ratio. The bound is closest for the contrast that the fit with the product leaves over.
 
-use super::{Lanes, boxes, fit::take_lower_order};
+use super::{Lanes, apart, boxes, fit::take_lower_order};
 use crate::{
     interaction::product_of_copies,
     table::{for_each_line, order_of},
@@ -16,6 +16,11 @@ const LIGHTEST: f32 = 0.1;
 /// Such a contrast, close to what least squares with these weights would leave of the residuals. It may be NaN.
 #[inline(always)]
 pub(super) fn beyond_product<L: Lanes, const N: usize>(weights: &[L; N], residuals: &[L; N]) -> [L; N] {
+    apart!(weights[0], contrast(weights, residuals))
+}
+
+#[inline(always)]
+fn contrast<L: Lanes, const N: usize>(weights: &[L; N], residuals: &[L; N]) -> [L; N] {
     let zero = weights[0].splat(0.0);
     let mut products = *weights;
     for (cell, product) in products.iter_mut().enumerate() {
