@@ -12,9 +12,10 @@ mkdir "$name"
 cohort=$name/$name.bed genes=$name/$name.genes
 epistream simulate --quiet --model DNME-70 --variants 300 --cases 400 --controls 400 --out "$cohort"
 printf '1\t0\t2000000000\tWHOLE\n' >"$genes"
-epistream scan --quiet "$cohort" --min-maf 0.1 --top 50 --out scan
+epistream scan --quiet "$cohort" --min-maf 0.1 --top 50 --condition snp1 --permutations 5 --out scan
 
 options=(--genotypes "$cohort" --genes "$genes" --shards 3 --filter_args='--min-maf 0.1' --score_args='--top 50')
+options+=(--fit_args='--condition snp1' --test_args='--permutations 5')
 nextflow run "$workflow" "${options[@]}" --max_cpus 2 --outdir stubs -stub-run "$@"
 nextflow run "$workflow" "${options[@]}" --max_cpus 2 --outdir "$name/results" "$@"
 

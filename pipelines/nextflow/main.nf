@@ -1,12 +1,14 @@
 #!/usr/bin/env nextflow
-// Import, filter, a scattered score, merge, test and report. The rows are those of `epistream scan`.
+// Import, filter, fit, a scattered score, merge, test and report. The rows are those of `epistream scan`.
 
 include { EPISTREAM_IMPORT } from './modules/epistream/import/main'
 include { EPISTREAM_FILTER } from './modules/epistream/filter/main'
+include { EPISTREAM_FIT    } from './modules/epistream/fit/main'
 include { EPISTREAM_SCORE  } from './modules/epistream/score/main'
 include { EPISTREAM_MERGE  } from './modules/epistream/merge/main'
 include { EPISTREAM_TEST   } from './modules/epistream/test/main'
 include { EPISTREAM_REPORT } from './modules/epistream/report/main'
+include { EPISTREAM_MERGE as EPISTREAM_JOIN } from './modules/epistream/merge/main'
 
 workflow EPISTREAM {
     take:
@@ -22,21 +24,50 @@ workflow EPISTREAM {
     EPISTREAM_FILTER(genotypes)
     variants = EPISTREAM_FILTER.out.variants
 
-    EPISTREAM_SCORE(genotypes.join(variants).flatMap { row -> (1..shards).collect { i -> row + ["${i}/${shards}".toString()] } })
+    EPISTREAM_FIT(genotypes.map { row -> row + [covar] })
+    models = EPISTREAM_FIT.out.null_model
+
+    EPISTREAM_SCORE(
+        genotypes.join(variants).join(models).flatMap { meta, cohort, kept, model ->
+            shardsOf(shards).collect { shard -> [meta, cohort, kept, shard, model] }
+        }
+    )
     EPISTREAM_MERGE(EPISTREAM_SCORE.out.candidates.groupTuple(size: shards, sort: true))
-    EPISTREAM_TEST(genotypes.join(EPISTREAM_MERGE.out.candidates).map { row -> row + [covar] })
-    EPISTREAM_REPORT(variants.join(EPISTREAM_TEST.out.results).map { row -> row + [genes] })
+
+    // With permutations, each of several tasks tests every candidate and does its share of them.
+    parts = Math.min(shards, permutationsIn(params.test_args))
+    EPISTREAM_TEST(
+        genotypes.join(EPISTREAM_MERGE.out.candidates).join(models).flatMap { meta, cohort, candidates, model ->
+            (parts > 1 ? shardsOf(parts) : ['']).collect { shard -> [meta, cohort, candidates, covar, shard, model] }
+        }
+    )
+    tested = EPISTREAM_TEST.out.results
+    if (parts > 1) {
+        EPISTREAM_JOIN(tested.groupTuple(size: parts, sort: true))
+        tested = EPISTREAM_JOIN.out.candidates
+    }
+    EPISTREAM_REPORT(variants.join(tested).map { row -> row + [genes] })
 
     emit:
-    results  = EPISTREAM_TEST.out.results
+    results  = tested
     report   = EPISTREAM_REPORT.out.report
     versions = EPISTREAM_IMPORT.out.versions.mix(
         EPISTREAM_FILTER.out.versions,
+        EPISTREAM_FIT.out.versions,
         EPISTREAM_SCORE.out.versions.first(),
         EPISTREAM_MERGE.out.versions,
-        EPISTREAM_TEST.out.versions,
+        EPISTREAM_TEST.out.versions.first(),
         EPISTREAM_REPORT.out.versions,
     )
+}
+
+def shardsOf(count) {
+    (1..count).collect { i -> "${i}/${count}".toString() }
+}
+
+def permutationsIn(args) {
+    def given = "${args}".toString().find(/--permutations[=\s]+\d+/)
+    given ? given.find(/\d+/).toInteger() : 0
 }
 
 def optionalFile(path) {

@@ -66,6 +66,34 @@ fn steps_chain_and_equal_their_commands() {
 }
 
 #[test]
+fn one_fit_serves_the_search_and_the_tests_as_in_a_scan() {
+    let folder = folder(
+        "\
+defaults: {genotypes: ../data/c.bed, pheno: ../data/height.tsv}
+steps:
+  - fit: {covar: ../data/age.tsv, out: ../out/model.parquet}
+  - score: {null-model: '${fit}', top: 5, out: ../out/candidates.parquet}
+  - test: {null-model: '${fit}', candidates: '${score}', out: ../out/results.parquet}
+",
+    );
+    let samples = folder.read("data/c.fam");
+    let write = |name: &str, step: usize| {
+        let ids = samples.lines().map(|line| line.split_whitespace().nth(1).unwrap());
+        let rows = ids.enumerate().map(|(at, id)| format!("{id}\t{}.5\n", at * step % 53));
+        folder.write(&format!("data/{name}.tsv"), format!("IID\t{name}\n{}", String::from_iter(rows)));
+    };
+    write("height", 7);
+    write("age", 11);
+    assert_eq!(statuses(&folder, ""), json!(["ran", "ran", "ran"]));
+    folder.run("scan data/c.bed --pheno data/height.tsv --covar data/age.tsv --top 5 --out scan");
+    assert_eq!(folder.rows("out/results.parquet"), folder.rows("scan/results.parquet"));
+
+    assert_eq!(statuses(&folder, "--set top=6"), json!(["skipped", "ran", "ran"]));
+    write("age", 14);
+    assert_eq!(statuses(&folder, "--set top=6"), json!(["ran", "ran", "ran"]));
+}
+
+#[test]
 fn a_step_is_skipped_until_something_that_it_depends_on_changes() {
     let folder = folder(STAGES);
     assert_eq!(statuses(&folder, ""), json!(["ran", "ran"]));

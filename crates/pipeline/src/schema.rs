@@ -3,6 +3,7 @@
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 use stages::Resources;
+use yaml::command::{find_option, is_path};
 
 use crate::{Step, document::RESOURCE_KEYS};
 
@@ -30,7 +31,8 @@ pub fn schema() -> String {
     let (mut defaults, mut one_stage) = (Map::new(), Vec::new());
     for variant in steps["oneOf"].as_array().into_iter().flatten() {
         for (stage, options) in variant["properties"].as_object().into_iter().flatten() {
-            let options = loosened(options);
+            let mut options = loosened(options);
+            mark_paths(stage, &mut options);
             defaults.extend(options.keys().map(|key| (key.clone(), Value::Bool(true))));
             step[stage] = described(variant["description"].as_str().unwrap_or_default(), &closed(options.into()));
             step[stage]["type"] = json!(["object", "null"]);
@@ -53,6 +55,17 @@ pub fn schema() -> String {
     schema["title"] = "epistream pipeline".into();
     schema["$schema"] = steps["$schema"].clone();
     format!("{schema:#}\n")
+}
+
+/// Tells workflow engines which options name files.
+fn mark_paths(stage: &str, options: &mut Map<String, Value>) {
+    let stages = Step::command();
+    let stage = stages.find_subcommand(stage).expect("each step is a command");
+    for (key, option) in options {
+        if find_option(stage, key).is_some_and(|argument| is_path(argument, "")) {
+            option["format"] = "path".into();
+        }
+    }
 }
 
 /// The properties of an options struct, widened to what a pipeline accepts: `${name}` or nothing for any value, a

@@ -10,7 +10,7 @@ properties:
     minItems: 1
     items: {type: string}
   shards:
-    description: The number of jobs that share the search
+    description: The number of jobs that share the search, and the permutations
     type: integer
     minimum: 1
     default: 4
@@ -23,11 +23,12 @@ properties:
     type: [object, "null"]
     propertyNames:
       description: The workflow sets these itself
-      not: {enum: [genotypes, out, variants, candidates, shard, threads, memory]}
+      not: {enum: [genotypes, out, variants, candidates, null-model, shard, threads, memory]}
     additionalProperties:
       type: [string, number, boolean, array, "null"]
       items: {type: [string, number]}
   filter: *options
+  fit: *options
   score: *options
   test: *options
   report: *options

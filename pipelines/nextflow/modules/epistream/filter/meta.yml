@@ -1,9 +1,9 @@
 name: epistream_filter
-description: Quality control and the single-locus G-test
+description: Quality control and the single-locus test
 keywords: [epistasis, gwas, filter]
 tools:
   - epistream:
-      description: Finds SNP interactions in case-control cohorts
+      description: Finds SNP interactions for case-control and quantitative traits
       licence: [MIT, Apache-2.0]
 input:
   - - meta:

@@ -3,7 +3,7 @@ description: Packs genotypes and trait into one Arrow file that later stages map
 keywords: [epistasis, gwas, import]
 tools:
   - epistream:
-      description: Finds SNP interactions in case-control cohorts
+      description: Finds SNP interactions for case-control and quantitative traits
       licence: [MIT, Apache-2.0]
 input:
   - - meta:

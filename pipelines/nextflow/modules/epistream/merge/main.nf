@@ -6,7 +6,7 @@ process EPISTREAM_MERGE {
     tuple val(meta), path(shards)
 
     output:
-    tuple val(meta), path("${prefix}.candidates.parquet"), emit: candidates
+    tuple val(meta), path("${prefix}.${suffix}.parquet"), emit: candidates
     path "versions.yml", emit: versions
 
     when:
@@ -16,13 +16,14 @@ process EPISTREAM_MERGE {
     def args = task.ext.args ?: ''
     def memory = task.memory ? "--memory ${(task.memory.toMega() * 0.75).intValue()}M" : ''
     prefix = task.ext.prefix ?: "${meta.id}"
+    suffix = task.ext.suffix ?: 'candidates'
     """
     epistream merge \\
         ${shards} \\
         ${args} \\
         --threads ${task.cpus} \\
         ${memory} \\
-        --out ${prefix}.candidates.parquet
+        --out ${prefix}.${suffix}.parquet
 
     cat <<-END_VERSIONS > versions.yml
     "${task.process}":
@@ -32,8 +33,9 @@ process EPISTREAM_MERGE {
 
     stub:
     prefix = task.ext.prefix ?: "${meta.id}"
+    suffix = task.ext.suffix ?: 'candidates'
     """
-    touch ${prefix}.candidates.parquet
+    touch ${prefix}.${suffix}.parquet
 
     cat <<-END_VERSIONS > versions.yml
     "${task.process}":

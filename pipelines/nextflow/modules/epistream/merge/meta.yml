@@ -1,9 +1,9 @@
 name: epistream_merge
-description: Joins the shards of a search into its unsharded result
+description: Joins the shards of a search, or of its permutations, into the unsharded result
 keywords: [epistasis, gwas, merge]
 tools:
   - epistream:
-      description: Finds SNP interactions in case-control cohorts
+      description: Finds SNP interactions for case-control and quantitative traits
       licence: [MIT, Apache-2.0]
 input:
   - - meta:
@@ -11,16 +11,16 @@ input:
         description: Describes the cohort, such as `[id:'asthma']`
     - shards:
         type: file
-        description: The candidates of every shard
+        description: The table of every shard
         pattern: "*.parquet"
 output:
   - candidates:
       - meta:
           type: map
           description: As in the input
-      - ${prefix}.candidates.parquet:
+      - ${prefix}.${suffix}.parquet:
           type: file
-          description: The best combinations
+          description: The best combinations, or with shards of permutations their results
           pattern: "*.parquet"
   - versions:
       - versions.yml:

@@ -3,7 +3,7 @@ description: Writes the self-contained HTML report
 keywords: [epistasis, gwas, report]
 tools:
   - epistream:
-      description: Finds SNP interactions in case-control cohorts
+      description: Finds SNP interactions for case-control and quantitative traits
       licence: [MIT, Apache-2.0]
 input:
   - - meta:

@@ -3,7 +3,7 @@ description: Scores one shard of the combinations and keeps the best
 keywords: [epistasis, gwas, score]
 tools:
   - epistream:
-      description: Finds SNP interactions in case-control cohorts
+      description: Finds SNP interactions for case-control and quantitative traits
       licence: [MIT, Apache-2.0]
 input:
   - - meta:
@@ -20,6 +20,9 @@ input:
     - shard:
         type: string
         description: This shard and their number, such as 3/16
+    - null_model:
+        type: file
+        description: The table from the fit, or []
 output:
   - candidates:
       - meta:

@@ -1,12 +1,12 @@
 process EPISTREAM_TEST {
-    tag "${meta.id}"
+    tag "${meta.id} ${shard}"
     label 'process_high'
 
     input:
-    tuple val(meta), path(genotypes), path(candidates), path(covar)
+    tuple val(meta), path(genotypes), path(candidates), path(covar), val(shard), path(null_model)
 
     output:
-    tuple val(meta), path("${prefix}.results.parquet"), emit: results
+    tuple val(meta), path("${prefix}.${part}.parquet"), emit: results
     path "versions.yml", emit: versions
 
     when:
@@ -15,17 +15,22 @@ process EPISTREAM_TEST {
     script:
     def args = task.ext.args ?: ''
     def covar_arg = covar ? "--covar ${covar}" : ''
+    def shard_arg = shard ? "--shard ${shard}" : ''
+    def null_model_arg = null_model ? "--null-model ${null_model}" : ''
     def memory = task.memory ? "--memory ${(task.memory.toMega() * 0.75).intValue()}M" : ''
     prefix = task.ext.prefix ?: "${meta.id}"
+    part = shard ? shard.replace('/', '-of-') + '.results' : 'results'
     """
     epistream test \\
         ${genotypes} \\
         --candidates ${candidates} \\
         ${covar_arg} \\
+        ${shard_arg} \\
+        ${null_model_arg} \\
         ${args} \\
         --threads ${task.cpus} \\
         ${memory} \\
-        --out ${prefix}.results.parquet
+        --out ${prefix}.${part}.parquet
 
     cat <<-END_VERSIONS > versions.yml
     "${task.process}":
@@ -35,8 +40,9 @@ process EPISTREAM_TEST {
 
     stub:
     prefix = task.ext.prefix ?: "${meta.id}"
+    part = shard ? shard.replace('/', '-of-') + '.results' : 'results'
     """
-    touch ${prefix}.results.parquet
+    touch ${prefix}.${part}.parquet
 
     cat <<-END_VERSIONS > versions.yml
     "${task.process}":

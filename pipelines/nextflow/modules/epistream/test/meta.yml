@@ -3,7 +3,7 @@ description: Tests the candidates and gives each a verdict
 keywords: [epistasis, gwas, test]
 tools:
   - epistream:
-      description: Finds SNP interactions in case-control cohorts
+      description: Finds SNP interactions for case-control and quantitative traits
       licence: [MIT, Apache-2.0]
 input:
   - - meta:
@@ -20,12 +20,18 @@ input:
     - covar:
         type: file
         description: A table of covariates, or []
+    - shard:
+        type: string
+        description: This shard of the permutations and their number, such as 3/16, or '' for all
+    - null_model:
+        type: file
+        description: The table from the fit, or []
 output:
   - results:
       - meta:
           type: map
           description: As in the input
-      - ${prefix}.results.parquet:
+      - ${prefix}.${part}.parquet:
           type: file
           description: The tests and verdicts
           pattern: "*.parquet"
