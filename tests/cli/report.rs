@@ -16,7 +16,7 @@ fn the_stage_writes_the_page_of_a_scan_and_the_answer_comes_first() {
     folder.run("report scan --out again.html");
     let page = folder.read("again.html");
     assert_eq!(page, folder.read("scan/report.html"));
-    assert!(page.contains("<h1>1 interaction found</h1>") && page.contains("snp2 × snp7 (p = "));
+    assert!(page.contains("<h1>1 finding</h1>") && page.contains("snp7</span></b>, checked p = "));
 }
 
 #[test]

@@ -63,7 +63,11 @@ fn chart(rows: &[&Row], measure: &Measure, size: Size) -> Chart {
     Chart {
         title: measure.title.to_owned(),
         x_title: format!("{variants} variants, {cases} cases, {controls} controls"),
-        y_title: if measure.kind == Kind::Cost { "mean per cohort" } else { "%" }.to_owned(),
+        y_title: format!(
+            "{}, {}",
+            measure.name.replace('_', " "),
+            if measure.kind == Kind::Cost { "mean" } else { "%" }
+        ),
         categories: groups.iter().map(|&group| group.to_owned()).collect(),
         series: lists.into_iter().map(series).collect(),
         marks: if groups.len() > MOST_BARS { Marks::Lines } else { Marks::Bars },

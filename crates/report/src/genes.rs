@@ -1,6 +1,8 @@
 //! Which gene a variant belongs to.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
+
+use crate::Locus;
 
 /// Positions count from 1 and include both ends.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,7 +27,7 @@ impl Genes {
     /// A variant belongs to the nearest gene that is at most `window` bases away.
     pub fn new(mut genes: Vec<Gene>, window: u32) -> Self {
         genes.sort_by_key(|gene| gene.start);
-        let mut by_chrom: HashMap<String, Vec<(Gene, i64)>> = HashMap::new();
+        let mut by_chrom: HashMap<String, Vec<(Gene, i64)>> = HashMap::default();
         for gene in genes {
             let list = by_chrom.entry(gene.chrom.clone()).or_default();
             let reach = list.last().map_or(gene.end, |(_, reach)| gene.end.max(*reach));
@@ -34,8 +36,17 @@ impl Genes {
         Self { by_chrom, window: window.into() }
     }
 
+    pub fn has_chromosome(&self, chrom: &str) -> bool {
+        self.by_chrom.contains_key(chrom)
+    }
+
+    pub(crate) fn of(&self, locus: &Locus) -> Option<&str> {
+        let (chrom, pos) = locus.place()?;
+        self.at(chrom, pos)
+    }
+
     /// Of genes that are equally near, a coding one wins, and then the shortest.
-    pub fn at(&self, chrom: &str, pos: i64) -> Option<&str> {
+    fn at(&self, chrom: &str, pos: i64) -> Option<&str> {
         let list = self.by_chrom.get(chrom)?;
         let begun = list.partition_point(|(gene, _)| gene.start <= pos.saturating_add(self.window));
         let distance = |gene: &Gene| (gene.start - pos).max(pos - gene.end).max(0);

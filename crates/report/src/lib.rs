@@ -1,21 +1,39 @@
 //! The HTML report and the plots. Data in, text out: no I/O.
 //!
-//! Fill in a [`Study`], then ask for its [`page`] or its [`network_files`]. [`Chart`] draws a power study.
+//! A study may have millions of variants and rows, so they are taken one at a time:
+//!
+//! 1. A [`Survey`] of the variants lays out the [`Genome`].
+//! 2. An [`Overview`] counts and maps every [`Row`], and picks the most notable. A [`Manhattan`] plots every variant.
+//! 3. A [`Study`] holds those two, and the notable rows in full. Ask for its [`page`] or its [`figure_files`].
+//!
+//! [`Networks`] link rows for export, [`index`] lists the reports of several traits, and [`Chart`] draws a power study.
 
+mod cause;
+mod figures;
 mod genes;
+mod interval;
 mod network;
+mod overview;
 mod page;
 mod plot;
+mod row;
 mod study;
 pub mod words;
 
+pub use figures::{figure_file_names, figure_files};
 pub use genes::{Gene, Genes};
+pub use interval::Interval;
 use model::Verdict;
-pub use page::page;
-pub use plot::chart::{Chart, Marks, Point, Scale, Series};
-pub use study::{Attrition, Hit, Locus, Loss, Marker, Member, Settings, Study};
-
-/// The name and text of each GraphML and TSV file of the networks of significant hits.
-pub fn network_files(study: &Study) -> Vec<(String, String)> {
-    network::Network::all(study).iter().flat_map(network::Network::files).collect()
-}
+pub use network::{Network, Networks};
+pub use overview::Overview;
+pub use page::{
+    index::{Index, IndexedFinding, IndexedTrait, index},
+    page,
+};
+pub use plot::{
+    chart::{Chart, Marks, Point, Scale, Series},
+    genome::{Genome, Survey},
+    manhattan::Manhattan,
+};
+pub use row::{Hit, Locus, Marker, Row};
+pub use study::{Attrition, Lambda, Loss, Methods, Settings, Study};

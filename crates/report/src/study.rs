@@ -1,56 +1,8 @@
-//! What a report is about, as plain data. Text is borrowed, since a study may have millions of variants.
+//! What a report is about, as plain data.
 
-use crate::{Genes, Verdict, words::combination_noun};
+use foldhash::HashMap;
 
-/// A variant's name and place.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Locus<'a> {
-    /// Its place in the genotype file, which identifies it.
-    pub index: u32,
-    pub id: &'a str,
-    pub chrom: Option<&'a str>,
-    pub pos: Option<i64>,
-}
-
-impl<'a> Locus<'a> {
-    /// Its chromosome and position, if it has both. PLINK writes 0 or less for what is not known.
-    pub(crate) fn place(&self) -> Option<(&'a str, i64)> {
-        self.chrom.zip(self.pos).filter(|&(chrom, pos)| chrom != "0" && pos > 0)
-    }
-}
-
-/// A variant as the filter saw it.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Marker<'a> {
-    pub locus: Locus<'a>,
-    /// Of the single-locus test.
-    pub neglog10p: Option<f64>,
-    pub kept: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Member<'a> {
-    pub locus: Locus<'a>,
-    /// The allele whose copies number the cells.
-    pub allele: Option<&'a str>,
-}
-
-/// A tested combination. Lists of cells hold 3^k values, the first member slowest.
-#[derive(Clone, Debug, Default)]
-pub struct Hit<'a> {
-    pub members: Vec<Member<'a>>,
-    pub cases: Vec<u32>,
-    pub controls: Vec<u32>,
-    pub odds_ratios: Vec<Option<f64>>,
-    pub interaction_neglog10p: Option<f64>,
-    pub association_neglog10p: Option<f64>,
-    pub verdict: Verdict,
-    pub explained_by: Option<&'a str>,
-    /// Whether it is in linkage disequilibrium with a better hit, which stands for it.
-    pub is_follower: bool,
-    /// One value for each of [`Study::statistics`].
-    pub statistics: Vec<Option<f64>>,
-}
+use crate::{Genes, Hit, Manhattan, Overview, words::combination_noun};
 
 /// How many samples or variants were lost, and why.
 #[derive(Clone, Debug, Default)]
@@ -73,57 +25,81 @@ pub struct Settings {
     pub values: Vec<(String, String)>,
 }
 
+/// The inflation of the interaction test.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Lambda {
+    /// Without the genetic background, where one was fitted.
+    pub before: Option<f64>,
+    pub after: f64,
+}
+
+/// A paragraph for a paper, and the works that it cites.
 #[derive(Clone, Debug, Default)]
+pub struct Methods {
+    pub paragraph: String,
+    pub references: Vec<String>,
+}
+
+/// P-values are −log10 p.
+#[derive(Debug, Default)]
 pub struct Study<'a> {
-    /// The cohort and the trait.
-    pub title: String,
-    pub cases: u64,
-    pub controls: u64,
+    /// The genotype files.
+    pub cohort: String,
+    pub trait_name: String,
+    /// The name of the results table's file.
+    pub table_name: String,
+    /// The number of samples that are cases, or `None` for a quantitative trait.
+    pub cases: Option<u64>,
     /// Members in a combination.
     pub order: usize,
     /// The number of combinations that the threshold corrects for.
     pub space: u128,
+    /// Whether the rows were listed, and not searched for.
+    pub is_list: bool,
     pub alpha: f64,
-    /// The -log10 p that an interaction must reach.
-    pub threshold: Option<f64>,
-    /// What else a reader must know to trust the answer, a sentence each.
+    /// What a checked p-value must reach.
+    pub threshold: f64,
+    /// What permutations say that an interaction p-value must reach.
+    pub permutation_threshold: Option<f64>,
+    pub lambda: Option<Lambda>,
+    /// What may be wrong with the answer, a sentence each.
+    pub warnings: Vec<String>,
+    /// What else a reader must know to trust it.
     pub notes: Vec<String>,
-    /// What the readers left out or changed, a sentence each.
+    /// What the readers and the fit left out or changed.
     pub remarks: Vec<String>,
-    /// Best interaction p first.
+    /// The IDs of each set of samples with the same genotypes.
+    pub duplicates: &'a [Vec<String>],
+    pub overview: Overview,
+    /// The overview's notable rows, in the order of the table.
     pub hits: Vec<Hit<'a>>,
-    /// The names of further numbers that each hit has.
+    /// The columns of further numbers that each hit has.
     pub statistics: Vec<String>,
-    /// In order of index.
-    pub markers: Vec<Marker<'a>>,
-    /// The interaction -log10 p of combinations drawn at random from the whole space.
+    pub manhattan: Option<Manhattan>,
+    /// The single-locus test of the hits' members, by index.
+    pub single_locus: HashMap<u32, f64>,
+    /// The interaction test of combinations drawn at random from the whole space.
     pub random_sample: Vec<f64>,
     pub genes: Option<&'a Genes>,
     pub samples: Attrition,
     pub variants: Attrition,
+    pub methods: Option<Methods>,
     pub settings: Vec<Settings>,
 }
 
 impl<'a> Study<'a> {
-    /// The hits by verdict, leads before their followers, then by p. What must be cut is cut from the end.
-    pub(crate) fn by_importance(&self) -> Vec<&Hit<'a>> {
-        let mut hits: Vec<&Hit> = self.hits.iter().collect();
-        hits.sort_by_key(|hit| (hit.verdict, hit.is_follower));
+    /// The hits from the most notable. What must be cut is cut from the end.
+    pub(crate) fn by_rank(&self) -> Vec<&Hit<'a>> {
+        let mut hits = Vec::from_iter(&self.hits);
+        hits.sort_by_cached_key(|hit| hit.row.rank());
         hits
     }
 
-    pub(crate) fn count(&self, verdict: Verdict) -> usize {
-        self.hits.iter().filter(|hit| hit.verdict == verdict).count()
-    }
-
-    pub(crate) fn gene(&self, locus: &Locus) -> Option<&'a str> {
-        let (chrom, pos) = locus.place()?;
-        self.genes?.at(chrom, pos)
-    }
-
-    pub(crate) fn single_locus_neglog10p(&self, locus: &Locus) -> Option<f64> {
-        let row = self.markers.binary_search_by_key(&locus.index, |marker| marker.locus.index).ok()?;
-        self.markers[row].neglog10p
+    /// The strongest first.
+    pub(crate) fn findings(&self) -> Vec<&Hit<'a>> {
+        let mut findings = Vec::from_iter(self.hits.iter().filter(|hit| hit.row.is_finding()));
+        findings.sort_by_key(|hit| hit.row.rank());
+        findings
     }
 
     /// What one combination is called.
@@ -133,20 +109,16 @@ impl<'a> Study<'a> {
 }
 
 #[cfg(test)]
-impl<'a> Hit<'a> {
-    /// A hit between variants whose index and position follow from the first byte of their names.
-    pub(crate) fn between(ids: &[&'a str], verdict: Verdict) -> Self {
-        let member = |id: &&'a str| {
-            let index = id.as_bytes()[0].into();
-            Member { locus: Locus { index, id, chrom: Some("1"), pos: Some(index.into()) }, allele: None }
-        };
-        let cells = vec![1; 3usize.pow(ids.len() as u32)];
-        Self {
-            members: ids.iter().map(member).collect(),
-            cases: cells.clone(),
-            controls: cells,
-            verdict,
-            ..Self::default()
+impl<'a> Study<'a> {
+    /// A search of ten combinations that kept these.
+    pub(crate) fn of(rows: impl IntoIterator<Item = crate::Row<'a>>) -> Self {
+        let mut study = Self { order: 2, space: 10, cases: Some(0), ..Self::default() };
+        for (number, row) in rows.into_iter().enumerate() {
+            let row = crate::Row { number, ..row };
+            study.order = row.members.len();
+            study.overview.add(&row);
+            study.hits.push(row.in_full());
         }
+        study
     }
 }

@@ -16,6 +16,13 @@ pub fn combination_noun(order: usize) -> &'static str {
     }
 }
 
+/// "a", "a and b", "a, b and c".
+pub fn listed(items: impl IntoIterator<Item = String>) -> String {
+    let mut items = Vec::from_iter(items);
+    let last = items.pop().unwrap_or_default();
+    if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
+}
+
 /// Spreadsheets and Cytoscape would run text that starts like a formula, unless an apostrophe comes first.
 pub fn spreadsheet_text(mut text: String) -> String {
     if text.len() > 1 && text.trim_start().starts_with(['=', '+', '-', '@']) {

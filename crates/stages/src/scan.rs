@@ -185,7 +185,7 @@ pub fn save(
     let (mut summary, rendered) =
         stage(staging.folder(), kind, reporter, produce).map_err(|error| error.unstaged(&staging))?;
     staging.commit(&file_names(), &report::NETWORK_FILES)?;
-    summary.extend(reporter.save_networks(&rendered)?);
+    summary.extend(reporter.save_extras(&rendered)?);
     summary.say(format!("Wrote {} to {}", file_names().join(", "), out.display()));
     Ok(summary)
 }

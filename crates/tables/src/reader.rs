@@ -3,15 +3,24 @@
 use std::{fmt::Display, fs::File, io::Read, path::Path};
 
 use arrow_array::RecordBatch;
-use parquet::arrow::{
-    ProjectionMask,
-    arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder},
+use parquet::{
+    arrow::{
+        ProjectionMask,
+        arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder},
+    },
+    file::metadata::RowGroupMetaData,
 };
 
 use crate::{Error, FORMAT_VERSION, METADATA_KEY, Metadata, Result, Table};
 
 /// Rows in a part of a table that is streamed, and at most in one that is read whole.
 const PART_ROWS: [usize; 2] = [1 << 13, 1 << 24];
+/// A part of wide rows has fewer, so as to stay within this.
+const PART_BYTES: u64 = 2 << 20;
+/// Writers end a page once it passes a megabyte.
+const PAGE_BYTES: u64 = 2 << 20;
+/// Metadata is held as it was read, as JSON and as values.
+const METADATA_COPIES: u64 = 4;
 
 /// Whether `path` is a file that starts as Parquet does. A pipe is not, and is left unread.
 pub fn is_parquet(path: &Path) -> bool {
@@ -47,6 +56,31 @@ impl Reader {
         self.footer.metadata().file_metadata().num_rows().try_into().unwrap_or(0)
     }
 
+    /// The size of an average row in memory.
+    pub fn row_bytes(&self) -> u64 {
+        let chunks = self.footer.metadata().row_groups().iter().flat_map(RowGroupMetaData::columns);
+        // A dictionary makes the pages smaller than their values.
+        let bytes: i64 = chunks.map(|chunk| chunk.uncompressed_size().max(8 * chunk.num_values())).sum();
+        (bytes.unsigned_abs() / self.rows().max(1)).max(1)
+    }
+
+    /// The most that reading it in [`Reader::parts`] holds: the footer, a page of each column, and a part in the making.
+    pub fn streaming_bytes(&self) -> u64 {
+        let footer = self.footer.metadata();
+        let pairs = footer.file_metadata().key_value_metadata().into_iter().flatten();
+        let metadata: usize = pairs.filter_map(|pair| pair.value.as_ref().map(String::len)).sum();
+        let pages = |group: &RowGroupMetaData| -> u64 {
+            group.columns().iter().map(|chunk| chunk.uncompressed_size().unsigned_abs().min(PAGE_BYTES)).sum()
+        };
+        let part = self.rows().min(self.part_rows() as u64) * self.row_bytes();
+        let pages = footer.row_groups().iter().map(pages).max().unwrap_or(0);
+        footer.memory_size() as u64 + METADATA_COPIES * metadata as u64 + pages + 3 * part
+    }
+
+    fn part_rows(&self) -> usize {
+        PART_ROWS[0].min((PART_BYTES / self.row_bytes()).max(1) as usize)
+    }
+
     /// The first rows, with every column.
     pub fn first(self, rows: usize) -> Result<Table> {
         let batches: Vec<_> =
@@ -58,7 +92,7 @@ impl Reader {
     /// Some columns, a few thousand rows at a time. The parts have no metadata.
     pub fn parts<'a>(&self, columns: impl IntoIterator<Item = &'a str>) -> Result<impl Iterator<Item = Result<Table>>> {
         let batches =
-            self.batches(ProjectionMask::columns(self.footer.parquet_schema(), columns), PART_ROWS[0], usize::MAX)?;
+            self.batches(ProjectionMask::columns(self.footer.parquet_schema(), columns), self.part_rows(), usize::MAX)?;
         Ok(batches.map(|rows| Ok(Table { path: self.head.path.clone(), rows: rows?, metadata: None })))
     }
 

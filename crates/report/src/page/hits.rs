@@ -1,148 +1,114 @@
 //! The table of hits. The page holds them as JSON, and its script draws the rows in view.
 
-use std::collections::HashMap;
-
 use maud::{Markup, PreEscaped, html};
-use serde::Serialize;
 
+use super::data::encode;
 use crate::{
     Hit, Study, Verdict,
-    words::{counted, grouped},
+    words::{counted, grouped, listed},
 };
 
-/// Keeps the page small enough to mail, whatever the number and order of the hits.
-const MOST_BYTES: usize = 5_000_000;
+/// Each column's key in table.js, and its heading.
+const COLUMNS: [(&str, &str); 4] = [
+    ("variants", "Variants"),
+    ("verdict", "Verdict and checked p"),
+    ("interaction", "Interaction p"),
+    ("association", "Association p"),
+];
 
 pub fn section(study: &Study) -> Option<Markup> {
-    let hits = study.by_importance();
+    let hits = study.by_rank();
     let (data, shown) = encode(study, &hits);
-    let columns = [
-        ("variants", "Variants"),
-        ("verdict", "Verdict"),
-        ("interaction", "Interaction p"),
-        ("association", "Association p"),
-    ];
     (shown > 0).then(|| {
         html! {
-            @if shown < hits.len() {
+            @if shown < study.overview.rows() {
                 p #left-out .note {
-                    "The table holds the most notable " (grouped(shown)) " of " (counted(hits.len(), study.noun())) ". "
-                    "It leaves out " (left_out(&hits[shown..])) ". "
-                    "The results file has them all, and the counts and plots use them all."
+                    "The table holds the most notable " (grouped(shown)) " of "
+                    (counted(study.overview.rows(), study.noun())) ". "
+                    "It leaves out " (left_out(study, &hits[..shown])) ". "
+                    "The results file has them all, and the counts and the map use them all."
                 }
             }
-            .browser {
-                .card {
-                    .controls {
-                        input #search type="search" placeholder="Search variants, genes, chr:position"
-                            aria-label="Search the hits";
-                        select #verdict aria-label="Verdict" {
-                            option value="" { "Every verdict" }
-                            @for verdict in Verdict::ALL.into_iter().filter(|&verdict| study.count(verdict) > 0) {
-                                option value=(verdict as usize) { (verdict.label()) }
-                            }
-                        }
-                    }
-                    .scroll { table #table {
-                        thead { tr { @for (key, heading) in columns { th data-sort=(key) { button { (heading) } } } } }
-                        tbody {}
-                    } }
-                    .pager { span #range aria-live="polite" {} button #previous { "Previous" } button #next { "Next" } }
-                }
-                figure #cells .card {
-                    header { h3 {} button data-save="cells" { "Save SVG" } }
-                    p #chosen {}
-                    #picture {}
-                    figcaption {
-                        "Bars give each genotype's share of the cases and of the controls, with the counts above. "
-                        "An orange cell has more than its share of cases, and a blue one fewer. "
-                        "OR is the odds ratio against the first cell."
-                    }
-                    details { summary { "All statistics" } dl #statistics {} }
-                }
+            @if study.overview.findings() > 0 {
+                #printed { h3 { "Every finding" } table .rows {
+                    thead { tr { @for (_, heading) in COLUMNS { th { (heading) } } } }
+                    tbody {}
+                } }
             }
+            .browser .wide[study.order > 2] { (table(study)) (picture(study)) }
             noscript { p .note { "The table needs JavaScript." } }
             script #data type="application/json" { (PreEscaped(data)) }
         }
     })
 }
 
-fn left_out(hits: &[&Hit]) -> String {
-    let runs = hits.chunk_by(|a, b| a.verdict == b.verdict);
-    runs.map(|run| format!("{} marked {}", grouped(run.len()), run[0].verdict.label())).collect::<Vec<_>>().join(", ")
-}
-
-/// Appends a value and a comma.
-fn push(list: &mut Vec<u8>, value: impl Serialize) {
-    serde_json::to_writer(&mut *list, &value).expect("plain data has a JSON form");
-    list.push(b',');
-}
-
-/// Keeps four significant digits, and three decimals where that is more.
-fn short(value: &Option<f64>) -> Option<f64> {
-    value.map(|value| match value.abs() {
-        1.0.. | 0.0 => (value * 1e3).round() / 1e3,
-        size => {
-            let scale = 10f64.powi((3 - size.log10().floor() as i32).min(300));
-            (value * scale).round() / scale
-        }
-    })
-}
-
-/// The JSON that page.js reads, and how many of the hits it holds.
-fn encode(study: &Study, hits: &[&Hit]) -> (String, usize) {
-    let (mut variants, mut rows) = (Vec::new(), Vec::new());
-    let mut numbers: HashMap<u32, usize> = HashMap::new();
-    let mut shown = 0;
-    // In JSON inside a page, `<` takes six bytes.
-    let mut escapes = 0;
-    for hit in hits {
-        let before = variants.len();
-        let members = hit.members.iter().map(|member| {
-            let (locus, next) = (&member.locus, numbers.len());
-            *numbers.entry(locus.index).or_insert_with(|| {
-                let place = locus.place().map(|(chrom, pos)| format!("{chrom}:{pos}"));
-                let alone = short(&study.single_locus_neglog10p(locus));
-                push(&mut variants, (locus.id, place, member.allele, study.gene(locus), alone));
-                next
-            })
-        });
-        let members: Vec<usize> = members.collect();
-        let [odds_ratios, statistics] =
-            [&hit.odds_ratios, &hit.statistics].map(|list| list.iter().map(short).collect::<Vec<_>>());
-        let tests = [hit.interaction_neglog10p, hit.association_neglog10p].map(|value| short(&value));
-        let verdict = (hit.verdict as usize, hit.explained_by, u8::from(hit.is_follower));
-        push(&mut rows, (members, verdict, tests, &hit.cases, &hit.controls, odds_ratios, statistics));
-        shown += 1;
-        escapes += variants[before..]
-            .iter()
-            .chain(hit.explained_by.unwrap_or("").as_bytes())
-            .filter(|&&byte| byte == b'<')
-            .count();
-        if variants.len() + rows.len() + 5 * escapes > MOST_BYTES {
-            break;
+fn table(study: &Study) -> Markup {
+    html! {
+        .card {
+            // The script restores these from the history, which a browser's own memory of them would contradict.
+            .controls {
+                input #search type="search" autocomplete="off" aria-label="Search the hits"
+                    placeholder="rs1 x rs2, a gene, chr17:38000000-41000000";
+                select #verdict autocomplete="off" aria-label="Verdict" {
+                    option value="" { "Every verdict" }
+                    @for verdict in Verdict::ALL.into_iter().filter(|&verdict| study.overview.count(verdict) > 0) {
+                        option value=(verdict as usize) { (verdict.label()) }
+                    }
+                }
+                label { input #leads type="checkbox" autocomplete="off"; " No followers" }
+            }
+            .scroll { table #table .rows {
+                thead { tr { @for (key, heading) in COLUMNS { th data-sort=(key) { button { (heading) } } } } }
+                tbody {}
+            } }
+            .pager { span #range aria-live="polite" {} button #previous { "Previous" } button #next { "Next" } }
         }
     }
-    let mut names = Vec::new();
-    push(&mut names, Verdict::ALL.map(|verdict| (verdict.name(), verdict.label())));
-    push(&mut names, &study.statistics);
-    let [names, variants, rows] = [&names, &variants, &rows].map(|list| String::from_utf8_lossy(list));
-    let json = format!("[{names}[{}],[{}]]", variants.trim_end_matches(','), rows.trim_end_matches(','));
-    (json.replace('<', "\\u003c"), shown)
+}
+
+fn picture(study: &Study) -> Markup {
+    html! {
+        figure #cells .card {
+            header { h3 {} button data-save="cells" { "Save SVG" } }
+            p #chosen {}
+            #picture {}
+            figcaption {
+                @if study.cases.is_some() {
+                    "Bars give each genotype's share of the cases and of the controls, with the counts above. "
+                    "An orange cell has more than its share of cases, and a blue one fewer. "
+                    "OR is the odds ratio against the first cell, over its 95% interval. "
+                } @else {
+                    "Each genotype's mean, over its 95% interval and its number of samples. "
+                    "The dashed line is the mean of all: an orange cell lies above it, and a blue one below. "
+                }
+                "The cells are not adjusted for the null model."
+            }
+            p #effects {}
+            details { summary { "All statistics" } dl #statistics {} }
+        }
+    }
+}
+
+fn left_out(study: &Study, shown: &[&Hit]) -> String {
+    listed(Verdict::ALL.into_iter().filter_map(|verdict| {
+        let count = study.overview.count(verdict) - shown.iter().filter(|hit| hit.row.verdict == verdict).count();
+        (count > 0).then(|| format!("{} marked {}", grouped(count), verdict.label()))
+    }))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{Row, page::data::MOST_BYTES};
 
     #[test]
-    fn a_long_table_is_cut_but_keeps_its_interactions() {
-        let mut hits = vec![Hit::between(&["a", "b", "c", "d", "e"], Verdict::Confounded); 6000];
-        hits.push(Hit::between(&["f", "g", "h", "i", "last"], Verdict::Interaction));
-        let html = section(&Study { order: 5, hits, ..Study::default() }).unwrap().into_string();
-        assert!(html.len() < MOST_BYTES + 10_000);
+    fn a_long_table_is_cut_but_keeps_its_findings() {
+        let mut rows = vec![Row::between(&["a", "b", "c", "d", "e"], Verdict::Confounded); 2200];
+        rows.push(Row::between(&["f", "g", "h", "i", "last"], Verdict::Interaction));
+        let html = section(&Study::of(rows)).unwrap().into_string();
+        assert!(html.len() < MOST_BYTES + 20_000);
         assert!(
-            html.contains("\"last\"") && html.contains("of 6,001 combinations") && html.contains("marked confounded.")
+            html.contains("\"last\"") && html.contains("of 2,201 combinations") && html.contains("marked confounded.")
         );
     }
 }

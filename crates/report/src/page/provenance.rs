@@ -1,14 +1,30 @@
-//! What went into the study: the samples and variants lost on the way, and the options.
+//! What went into the study: its methods, the samples and variants lost on the way, and the options.
 
 use maud::{Markup, html};
 
-use crate::{Attrition, Study, words::grouped};
+use crate::{Attrition, Methods, Study, words::grouped};
+
+/// A biobank may have thousands.
+const MOST_DUPLICATES: usize = 500;
+
+pub fn methods(Methods { paragraph, references }: &Methods) -> Markup {
+    html! { .card { p { (paragraph) } ul { @for reference in references { li { (reference) } } } } }
+}
 
 pub fn section(study: &Study) -> Markup {
     html! {
         .halves { (attrition("Samples", &study.samples)) (attrition("Variants", &study.variants)) }
         @if !study.remarks.is_empty() {
             .card { header { h3 { "Notes on the input" } } ul { @for remark in &study.remarks { li { (remark) } } } }
+        }
+        @if !study.duplicates.is_empty() {
+            #duplicates .card {
+                header { h3 { "Samples with the same genotypes" } }
+                ul { @for set in study.duplicates.iter().take(MOST_DUPLICATES) { li { (set.join(" = ")) } } }
+                @if study.duplicates.len() > MOST_DUPLICATES {
+                    p .caption { "The rest are in the table: " code { "epistream show --metadata" } "." }
+                }
+            }
         }
         #options .card {
             header { h3 { "Options" } }

@@ -23,6 +23,8 @@ pub enum Scale {
     Fitted,
     /// From zero to this value, such as 100 for a percentage.
     UpTo(f64),
+    /// From the lowest value to the highest.
+    Spanning,
     /// Powers of ten. Values that are not positive are not drawn.
     Logarithmic,
 }
@@ -79,7 +81,8 @@ impl Chart {
         Self::panels(std::slice::from_ref(self), 1)
     }
 
-    /// Charts in rows of `columns` under one legend, as an SVG file. Series of one name have one colour.
+    /// Charts in rows of `columns` under one legend, as an SVG file. Series of one name have one colour,
+    /// and charts with one `y_title` have one scale.
     pub fn panels(charts: &[Self], columns: usize) -> String {
         let columns = columns.clamp(1, charts.len().max(1));
         let mut names: Vec<&str> = Vec::new();
@@ -90,13 +93,14 @@ impl Chart {
         }
         let least = if columns == 1 { 640.0 } else { 360.0 };
         let width = charts.iter().map(Self::width).fold(least, f64::max);
-        let frames: Vec<Frame> = charts.iter().map(|chart| chart.frame(width)).collect();
+        let frames: Vec<Frame> = charts.iter().map(|chart| chart.frame(width, charts)).collect();
         let height = frames.iter().map(|frame| frame.height).fold(0.0, f64::max);
 
         let whole = width * columns as f64;
         let lines = charts.iter().any(|chart| chart.marks == Marks::Lines);
         let keys = names.iter().enumerate().map(|(style, name)| (*name, key(style, lines)));
-        let (legend, top) = legend(keys, 48.0, whole);
+        let (legend, top) = legend(keys, whole);
+        let top = top - 8.0;
         let body = html! {
             (legend)
             @for (i, (chart, frame)) in charts.iter().zip(&frames).enumerate() {
@@ -118,14 +122,16 @@ impl Chart {
         Some(if self.scale == Scale::Logarithmic { value.log10() } else { value }).filter(|value| value.is_finite())
     }
 
-    fn frame(&self, width: f64) -> Frame {
-        let points = self.series.iter().flat_map(|series| series.points.iter().flatten());
-        let values = points.flat_map(|point| [point.value, point.interval.map_or(point.value, |(_, high)| high)]);
+    fn frame(&self, width: f64, charts: &[Self]) -> Frame {
+        let series = charts.iter().filter(|chart| chart.y_title == self.y_title).flat_map(|chart| &chart.series);
+        let points = series.flat_map(|series| series.points.iter().flatten());
+        let values = points.flat_map(|point| <[f64; 2]>::from(point.interval.unwrap_or((point.value, point.value))));
         let range = values.filter_map(|value| self.scaled(value)).map(|value| (value, value));
         let (min, max) = range.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
         let y = match self.scale {
             Scale::Fitted => Axis::up_to(&self.y_title, max),
             Scale::UpTo(max) => Axis::between(&self.y_title, 0.0, max),
+            Scale::Spanning => Axis::between(&self.y_title, min - (max - min) / 20.0, max + (max - min) / 20.0),
             Scale::Logarithmic => Axis::decades(&self.y_title, min, max),
         };
         Frame::new(Axis::categories(&self.x_title, &self.categories), y, width, 32.0, 260.0).showing_every_label()
@@ -205,7 +211,7 @@ mod tests {
 
     #[test]
     fn values_that_cannot_be_placed_are_not_drawn() {
-        for scale in [Scale::Fitted, Scale::Logarithmic] {
+        for scale in [Scale::Fitted, Scale::Spanning, Scale::Logarithmic] {
             for values in [&[][..], &[0.0], &[f64::NAN, 3.0, f64::INFINITY]] {
                 let svg = chart(Marks::Lines, scale, values);
                 assert!(!svg.contains("NaN") && !svg.contains("inf"), "{svg}");

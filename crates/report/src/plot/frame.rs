@@ -5,11 +5,25 @@ use maud::{Markup, html};
 use super::{GRID, HALO, INK, MUTED, px, text_width};
 use crate::words::grouped;
 
+/// A label that is needed may move this many lanes away from its axis, less one, to find room.
+const LANES: usize = 3;
+const LINE_HEIGHT: f64 = 13.0;
+
+#[derive(Clone, Debug)]
 pub struct Tick {
     pub value: f64,
     pub label: String,
+    /// Whether its label must show. Others show where there is room.
+    pub is_needed: bool,
 }
 
+impl Tick {
+    fn new(value: f64, label: String) -> Self {
+        Self { value, label, is_needed: false }
+    }
+}
+
+#[derive(Clone, Debug)]
 pub struct Axis {
     pub title: String,
     pub min: f64,
@@ -27,7 +41,7 @@ impl Axis {
             let value = steps as f64 * step;
             let label =
                 if value >= 1e4 && decimals == 0 { grouped(value as u128) } else { format!("{value:.decimals$}") };
-            Tick { value, label }
+            Tick::new(value, label)
         });
         Self { title: title.into(), min, max, ticks: ticks.collect() }
     }
@@ -45,22 +59,23 @@ impl Axis {
         let tick = |power: i32| {
             let value = 10f64.powi(power);
             let label = if power < 0 { format!("{value:.0$}", -power as usize) } else { grouped(value as u128) };
-            Tick { value: power.into(), label }
+            Tick::new(power.into(), label)
         };
         Self { title: title.into(), min: first.into(), max: last.into(), ticks: (first..=last).map(tick).collect() }
     }
 
     /// Category `i` is centred on the value `i`.
     pub fn categories(title: &str, names: &[String]) -> Self {
-        let ticks = names.iter().enumerate().map(|(i, name)| Tick { value: i as f64, label: name.clone() }).collect();
+        let ticks = names.iter().enumerate().map(|(i, name)| Tick::new(i as f64, name.clone())).collect();
         Self { title: title.into(), min: -0.5, max: names.len().max(1) as f64 - 0.5, ticks }
     }
 
-    fn share(&self, value: f64) -> f64 {
+    /// Where a value lies, from 0 to 1.
+    pub fn share(&self, value: f64) -> f64 {
         ((value - self.min) / (self.max - self.min)).clamp(0.0, 1.0)
     }
 
-    pub fn widest_label(&self) -> f64 {
+    fn widest_label(&self) -> f64 {
         self.ticks.iter().map(|tick| text_width(&tick.label)).fold(0.0, f64::max)
     }
 }
@@ -87,8 +102,10 @@ pub struct Frame {
 impl Frame {
     /// A picture `width` wide, whose plotting area runs from `top` to `bottom`.
     pub fn new(x: Axis, y: Axis, width: f64, top: f64, bottom: f64) -> Self {
-        let left = 34.0 + y.widest_label().max(14.0);
-        Self { x, y, left, right: width - 16.0, top, bottom, height: bottom + 46.0, slanted: false }
+        let mut frame = Self { x, y, left: 0.0, right: width - 16.0, top, bottom, height: 0.0, slanted: false };
+        frame.left = 30.0 + frame.labels_up().iter().map(|lane| lane_width(lane)).sum::<f64>().max(18.0);
+        frame.height = bottom + 33.0 + LINE_HEIGHT * frame.labels_across().len().max(1) as f64;
+        frame
     }
 
     /// Slants the x labels if they would otherwise not all fit.
@@ -101,12 +118,17 @@ impl Frame {
         self
     }
 
+    /// The pixel at these shares of the way across and up the area.
+    pub fn at(&self, [across, up]: [f64; 2]) -> [f64; 2] {
+        [self.left + across * (self.right - self.left), self.bottom - up * (self.bottom - self.top)]
+    }
+
     pub fn x(&self, value: f64) -> f64 {
-        self.left + self.x.share(value) * (self.right - self.left)
+        self.at([self.x.share(value), 0.0])[0]
     }
 
     pub fn y(&self, value: f64) -> f64 {
-        self.bottom - self.y.share(value) * (self.bottom - self.top)
+        self.at([0.0, self.y.share(value)])[1]
     }
 
     /// A line across the area at each y tick.
@@ -127,27 +149,38 @@ impl Frame {
         }
     }
 
+    fn labels_across(&self) -> Vec<Vec<&Tick>> {
+        lanes(&self.x.ticks, |tick| {
+            (self.x(tick.value), if self.slanted { 0.0 } else { text_width(&tick.label) + 3.0 })
+        })
+    }
+
+    fn labels_up(&self) -> Vec<Vec<&Tick>> {
+        lanes(&self.y.ticks, |tick| (self.y(tick.value), LINE_HEIGHT))
+    }
+
     pub fn axes(&self) -> Markup {
         let (left, bottom) = (px(self.left), px(self.bottom));
-        let across = spaced(&self.x.ticks, |tick| {
-            (self.x(tick.value), if self.slanted { 0.0 } else { text_width(&tick.label) + 2.0 })
-        });
-        let up = spaced(&self.y.ticks, |tick| (-self.y(tick.value), 13.0));
+        let up = self.labels_up();
+        let colour = |tick: &Tick| tick.is_needed.then_some(INK);
         html! {
             path d={ "M" (left) " " (px(self.top)) "V" (bottom) "H" (px(self.right)) } fill="none" stroke=(MUTED) {}
-            g fill=(MUTED) {
-                @for tick in across {
-                    @let x = px(self.x(tick.value));
-                    @if self.slanted {
-                        text transform={ "translate(" (x) " " (bottom) ")rotate(-50)" } x="-6" y="10" text-anchor="end" {
-                            (tick.label)
+            g .across fill=(MUTED) text-anchor=(if self.slanted { "end" } else { "middle" }) {
+                @for (lane, ticks) in self.labels_across().iter().enumerate() {
+                    @for tick in ticks {
+                        @let x = px(self.x(tick.value));
+                        @if self.slanted {
+                            text transform={ "translate(" (x) " " (bottom) ")rotate(-50)" } x="-6" y="10" { (tick.label) }
+                        } @else {
+                            text x=(x) y=(bottom) dy=(17.0 + LINE_HEIGHT * lane as f64) fill=[colour(tick)] { (tick.label) }
                         }
-                    } @else {
-                        text x=(x) y=(bottom) dy="17" text-anchor="middle" { (tick.label) }
                     }
                 }
-                @for tick in up {
-                    text x=(left) y=(px(self.y(tick.value))) dx="-7" dy="4" text-anchor="end" { (tick.label) }
+            }
+            g .up fill=(MUTED) text-anchor="end" {
+                @for (lane, ticks) in up.iter().enumerate() {
+                    @let x = px(self.left - 7.0 - up[..lane].iter().map(|lane| lane_width(lane)).sum::<f64>());
+                    @for tick in ticks { text x=(x) y=(px(self.y(tick.value))) dy="4" fill=[colour(tick)] { (tick.label) } }
                 }
             }
             g fill=(INK) text-anchor="middle" {
@@ -158,18 +191,23 @@ impl Frame {
     }
 }
 
-/// The ticks whose labels, each given as a centre and a size, do not run into the one before.
-fn spaced(ticks: &[Tick], extent: impl Fn(&Tick) -> (f64, f64)) -> Vec<&Tick> {
-    let mut taken = f64::NEG_INFINITY;
-    let fits = |tick: &&Tick| {
-        let (centre, size) = extent(tick);
-        let free = centre - size / 2.0 >= taken;
-        if free {
-            taken = centre + size / 2.0;
+/// The ticks in each lane of labels, such that no label, given as a centre and a size, runs into another.
+fn lanes(ticks: &[Tick], extent: impl Fn(&Tick) -> (f64, f64)) -> Vec<Vec<&Tick>> {
+    let is_clear = |a: (f64, f64), b: (f64, f64)| (a.0 - b.0).abs() >= (a.1 + b.1) / 2.0;
+    let (needed, others): (Vec<&Tick>, Vec<&Tick>) = ticks.iter().partition(|tick| tick.is_needed);
+    let mut lanes: Vec<Vec<&Tick>> = vec![Vec::new(); LANES];
+    for tick in needed.into_iter().chain(others) {
+        let mut open = lanes.iter_mut().take(if tick.is_needed { LANES } else { 1 });
+        if let Some(lane) = open.find(|lane| lane.iter().all(|other| is_clear(extent(tick), extent(other)))) {
+            lane.push(tick);
         }
-        free
-    };
-    ticks.iter().filter(fits).collect()
+    }
+    lanes.retain(|lane| !lane.is_empty());
+    lanes
+}
+
+fn lane_width(ticks: &[&Tick]) -> f64 {
+    ticks.iter().map(|tick| text_width(&tick.label) + 4.0).fold(0.0, f64::max)
 }
 
 #[cfg(test)]

@@ -6,47 +6,67 @@ use super::{
     dot,
     dots::Dots,
     frame::{Axis, Frame},
-    genome::Genome,
     legend, svg, verdict_colour,
 };
-use crate::{Study, Verdict};
+use crate::{Genome, Marker, Study, Survey, Verdict};
 
 const WIDTH: f64 = 1120.0;
+const AREA: [f64; 2] = [WIDTH, 236.0];
 const KEPT: [&str; 2] = ["#31507a", "#8fb0d4"];
 const DROPPED: &str = "#d0d0d0";
 
-pub fn manhattan<'a>(study: &Study<'a>, genome: &Genome<'a>) -> Markup {
-    let tested = || study.markers.iter().filter_map(|marker| Some((marker, marker.neglog10p?)));
-    let bonferroni = (tested().count().max(1) as f64 / study.alpha).log10();
-    let highest = tested().map(|(_, neglog10p)| neglog10p).fold(bonferroni + 0.5, f64::max);
-    let frame = Frame::new(genome.axis(), Axis::up_to("Single-locus −log₁₀ p", highest), WIDTH, 34.0, 270.0);
+#[derive(Debug)]
+pub struct Manhattan {
+    pub(crate) tested: usize,
+    pub(crate) untested: usize,
+    bonferroni: f64,
+    y: Axis,
+    /// The variants that were dropped, and the others on even and on odd chromosomes.
+    layers: [Dots; 3],
+}
 
-    let mut layers = [DROPPED, KEPT[0], KEPT[1]].map(|colour| Dots::new(&frame, colour, 4));
-    for (marker, neglog10p) in tested() {
-        let (stretch, x) = genome.locate(&marker.locus);
-        layers[if marker.kept { 1 + stretch % 2 } else { 0 }].add(&frame, x, neglog10p);
-    }
-    let colour = verdict_colour(Verdict::Interaction);
-    let mut members = Dots::new(&frame, colour, 8);
-    for member in study.hits.iter().filter(|hit| hit.verdict == Verdict::Interaction).flat_map(|hit| &hit.members) {
-        if let Some(neglog10p) = study.single_locus_neglog10p(&member.locus) {
-            members.add(&frame, genome.locate(&member.locus).1, neglog10p);
+impl Manhattan {
+    pub fn new(survey: &Survey, alpha: f64) -> Self {
+        let bonferroni = (survey.tested.max(1) as f64 / alpha).log10();
+        Self {
+            tested: survey.tested,
+            untested: survey.untested,
+            bonferroni,
+            y: Axis::up_to("Single-locus −log₁₀ p", survey.highest.max(bonferroni + 0.5)),
+            layers: [DROPPED, KEPT[0], KEPT[1]].map(|colour| Dots::new(AREA, colour, 4)),
         }
     }
 
-    let keys = [
-        ("kept", KEPT[0], true),
-        ("dropped by the filter", DROPPED, tested().any(|(marker, _)| !marker.kept)),
-        ("member of an interaction", colour, study.count(Verdict::Interaction) > 0),
-    ];
-    let keys = keys.into_iter().filter(|key| key.2).map(|(name, colour, _)| (name, dot(colour)));
-    let body = html! {
-        (legend(keys, frame.left, WIDTH).0)
-        (frame.grid())
-        @for layer in &layers { (layer.draw()) }
-        (members.draw())
-        (frame.level(bonferroni, "Bonferroni over variants"))
-        (frame.axes())
-    };
-    svg("Manhattan plot of the single-locus test", WIDTH, frame.height, body)
+    pub fn add(&mut self, marker: &Marker, genome: &Genome) {
+        if let Some((neglog10p, (chromosome, x))) = marker.neglog10p.zip(genome.locate(&marker.locus)) {
+            self.layers[if marker.kept { 1 + chromosome % 2 } else { 0 }].add([x, self.y.share(neglog10p)]);
+        }
+    }
+
+    pub(crate) fn draw(&self, study: &Study) -> Markup {
+        let genome = &study.overview.genome;
+        let colour = verdict_colour(Verdict::Interaction);
+        let mut members = Dots::new(AREA, colour, 8);
+        for member in study.findings().into_iter().flat_map(|hit| &hit.row.members) {
+            if let Some((&neglog10p, (_, x))) = study.single_locus.get(&member.index).zip(genome.locate(member)) {
+                members.add([x, self.y.share(neglog10p)]);
+            }
+        }
+        let keys = [
+            ("kept", KEPT[0], true),
+            ("dropped by the filter", DROPPED, !self.layers[0].is_empty()),
+            ("member of a finding", colour, !members.is_empty()),
+        ];
+        let keys = keys.into_iter().filter(|key| key.2).map(|(name, colour, _)| (name, dot(colour)));
+        let (legend, top) = legend(keys, WIDTH);
+        let frame = Frame::new(genome.axis(|_| false), self.y.clone(), WIDTH, top, top + AREA[1]);
+        let body = html! {
+            (legend)
+            (frame.grid())
+            @for layer in self.layers.iter().chain([&members]) { (layer.draw(&frame)) }
+            (frame.level(self.bonferroni, "Bonferroni over variants"))
+            (frame.axes())
+        };
+        svg("Manhattan plot of the single-locus test", WIDTH, frame.height, body)
+    }
 }

@@ -2,6 +2,7 @@
 
 pub mod chart;
 mod dots;
+pub mod finding;
 mod frame;
 pub mod genome;
 pub mod graph;
@@ -13,8 +14,14 @@ use maud::{Markup, html};
 
 use crate::Verdict;
 
-/// The width of a plot that shares a row of the page with another.
-const HALF_WIDTH: f64 = 540.0;
+/// The width of a plot that shares a row of the page with another, and still fits a phone.
+const HALF_WIDTH: f64 = 460.0;
+/// The side of such a plot's area.
+const SQUARE: f64 = 390.0;
+/// A page shrinks a plot to no less than this, at which its text is over 9 px.
+const LEAST_SCALE: f64 = 0.76;
+/// Where a legend starts.
+const LEGEND_LEFT: f64 = 8.0;
 
 const INK: &str = "#1c2430";
 const MUTED: &str = "#5d6878";
@@ -44,35 +51,36 @@ fn svg(title: &str, width: f64, height: f64, body: Markup) -> Markup {
     let (width, height) = (width.ceil(), height.ceil());
     html! {
         svg xmlns="http://www.w3.org/2000/svg" width=(width) height=(height) viewBox={ "0 0 " (width) " " (height) }
-            role="img" aria-label=(title) font-family="Helvetica, Arial, sans-serif" font-size="12" {
+            style={ "min-width:" ((width * LEAST_SCALE).ceil()) "px" } role="figure" aria-label=(title) font-family="Helvetica, Arial, sans-serif" font-size="12" {
             rect width=(width) height=(height) fill="#fff" {}
             (body)
         }
     }
 }
 
-/// Names beside their keys, each drawn around the origin, in rows at the top of a picture. Also gives the height.
-fn legend<'a>(keys: impl IntoIterator<Item = (&'a str, Markup)>, left: f64, right: f64) -> (Markup, f64) {
-    let (mut x, mut y) = (left, 14.0);
+/// Names beside their keys, each drawn around the origin, in rows at the top of a picture. Also gives where
+/// the rest of the picture may start.
+fn legend<'a>(keys: impl IntoIterator<Item = (&'a str, Markup)>, right: f64) -> (Markup, f64) {
+    let (mut x, mut y) = (LEGEND_LEFT, 14.0);
     let mut entries = Vec::new();
     for (name, key) in keys {
         let width = text_width(name) + 28.0;
-        if x > left && x + width > right {
-            (x, y) = (left, y + 18.0);
+        if x > LEGEND_LEFT && x + width > right {
+            (x, y) = (LEGEND_LEFT, y + 18.0);
         }
         entries.push(html! {
             g transform={ "translate(" (px(x + 5.0)) " " (px(y)) ")" } { (key) text x="11" y="4" fill=(INK) { (name) } }
         });
         x += width;
     }
-    (html! { @for entry in entries { (entry) } }, y + 12.0)
+    (html! { g .legend { @for entry in entries { (entry) } } }, y + 20.0)
 }
 
 fn dot(colour: &str) -> Markup {
     html! { circle r="4.5" fill=(colour) {} }
 }
 
-fn verdict_legend(shown: impl Fn(Verdict) -> bool, left: f64) -> Markup {
+fn verdict_legend(shown: impl Fn(Verdict) -> bool, right: f64) -> (Markup, f64) {
     let keys = Verdict::ALL.into_iter().filter(|&verdict| shown(verdict));
-    legend(keys.map(|verdict| (verdict.label(), dot(verdict_colour(verdict)))), left, HALF_WIDTH).0
+    legend(keys.map(|verdict| (verdict.label(), dot(verdict_colour(verdict)))), right)
 }

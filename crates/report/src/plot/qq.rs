@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::{
-    HALF_WIDTH, MUTED, PALETTE, dot,
+    HALF_WIDTH, MUTED, PALETTE, SQUARE, dot,
     dots::Dots,
     frame::{Axis, Frame},
     legend, px, svg,
@@ -21,23 +21,25 @@ pub fn qq(neglog10ps: &[f64]) -> Markup {
     let expected = |rank: f64| ((size + 1.0) / rank).log10();
     let highest = observed.first().map_or(0.0, |&best| best.max(limits(1.0, size)[1]).min(CEILING));
     let x = Axis::between("Expected −log₁₀ p", 0.0, expected(1.0) * 1.05);
-    let frame = Frame::new(x, Axis::up_to("Observed interaction −log₁₀ p", highest), HALF_WIDTH, 34.0, 490.0);
-
-    let mut dots = Dots::new(&frame, PALETTE[0], 5);
+    let y = Axis::up_to("Observed interaction −log₁₀ p", highest);
+    let mut dots = Dots::new([SQUARE; 2], PALETTE[0], 5);
     for (rank, &neglog10p) in (1..).zip(&observed) {
-        dots.add(&frame, expected(rank.into()), neglog10p);
+        dots.add([x.share(expected(rank.into())), y.share(neglog10p)]);
     }
+    let keys = [("a random combination", dot(PALETTE[0])), ("95% range under no interaction", dot(BAND))];
+    let (legend, top) = legend(keys, HALF_WIDTH);
+    let frame = Frame::new(x, y, HALF_WIDTH, top, top + SQUARE);
+
     let point = |x: f64, y: f64| format!("{},{} ", px(frame.x(x)), px(frame.y(y)));
     let ranks = (0..=40).map(|step| size.powf(f64::from(step) / 40.0));
     let edge = |side: usize| ranks.clone().map(move |rank| point(expected(rank), limits(rank, size)[side]));
     let band: String = edge(0).chain(edge(1).rev()).collect();
-    let keys = [("a random combination", dot(PALETTE[0])), ("95% range under no interaction", dot(BAND))];
     let body = html! {
-        (legend(keys, frame.left, HALF_WIDTH).0)
+        (legend)
         (frame.grid())
         polygon points=(band) fill=(BAND) {}
         polyline points={ (point(0.0, 0.0)) (point(expected(1.0), expected(1.0))) } stroke=(MUTED) {}
-        (dots.draw())
+        (dots.draw(&frame))
         (frame.axes())
     };
     svg("QQ plot of interaction p-values", HALF_WIDTH, frame.height, body)

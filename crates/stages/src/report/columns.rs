@@ -1,24 +1,51 @@
 //! The columns of the variants and results tables, and the report's rows, which borrow their text.
 
-use std::sync::Arc;
-
-use arrow_array::{
-    Array, ArrayAccessor, ArrowPrimitiveType, BooleanArray, Float64Array, Int64Array, ListArray, RecordBatch,
-    StringArray,
-    cast::AsArray,
-    types::{Float64Type, UInt32Type},
-};
-use arrow_schema::{DataType, Field};
+use arrow_array::{Array, ArrayAccessor, BooleanArray, Float64Array, Int64Array, RecordBatch, StringArray};
 use model::Verdict;
-use report::{Hit, Locus, Marker, Member};
+use report::{Hit, Interval, Locus, Marker, Row};
 use tables::Table;
 
+use super::Parts;
 use crate::Result;
 
-const TESTS: [&str; 2] = ["interaction_neglog10p", "assoc_neglog10p"];
+const LOCUS: [&str; 4] = ["index", "id", "chrom", "pos"];
+const MARKER: [&str; 6] = ["index", "id", "chrom", "pos", "neglog10p", "keep"];
+/// What a [`Row`] holds besides its members.
+const ROW: [&str; 6] =
+    ["verdict", "explained_by", "is_lead", "interaction_neglog10p", "checked_neglog10p", "concordant"];
+/// The stems of the columns of the product's effect: in this cohort, in the one that discovered it, and in both.
+const EFFECTS: [&str; 3] = ["additive", "discovery", "combined"];
 
 fn get<A: ArrayAccessor>(array: A, row: usize) -> Option<A::Item> {
     array.is_valid(row).then(|| array.value(row))
+}
+
+/// `_1`, `_2` and so on: one for each member of a row.
+pub(crate) fn member_suffixes(table: &Table) -> Vec<String> {
+    (1..).map(|member| format!("_{member}")).take_while(|suffix| table.has(&format!("id{suffix}"))).collect()
+}
+
+/// The effects that a table has: the stem of each, the column of its values, and its interval in each row.
+pub(crate) fn effects(table: &Table) -> Result<Vec<Effect>> {
+    type Form = (&'static str, fn(f64, Option<f64>) -> Interval);
+    let forms: [Form; 2] = [("or", Interval::of_ratio), ("beta", Interval::of_slope)];
+    let mut effects = Vec::new();
+    for (stem, (ending, interval)) in EFFECTS.into_iter().flat_map(|stem| forms.map(|form| (stem, form))) {
+        let [column, errors] = [ending, "se"].map(|ending| format!("{stem}_{ending}"));
+        if table.has(&column) {
+            let (values, errors) = (table.floats(&column)?, table.floats(&errors)?);
+            let intervals = values.iter().zip(&errors).map(|(value, error)| Some(interval(value?, error))).collect();
+            effects.push(Effect { stem, column, intervals });
+        }
+    }
+    Ok(effects)
+}
+
+/// An estimate of the product of the allele counts, in each row of a table.
+pub(crate) struct Effect {
+    stem: &'static str,
+    pub column: String,
+    pub intervals: Vec<Option<Interval>>,
 }
 
 struct LocusColumns {
@@ -30,7 +57,7 @@ struct LocusColumns {
 
 impl LocusColumns {
     fn new(table: &Table, suffix: &str) -> Result<Self> {
-        let [index, id, chrom, pos] = ["index", "id", "chrom", "pos"].map(|name| format!("{name}{suffix}"));
+        let [index, id, chrom, pos] = LOCUS.map(|name| format!("{name}{suffix}"));
         Ok(Self {
             index: table.naturals(&index)?,
             id: table.texts(&id)?,
@@ -47,77 +74,115 @@ impl LocusColumns {
 /// What a report needs of some rows of a variants table.
 pub fn marker_columns(rows: &RecordBatch) -> RecordBatch {
     let place = |name| rows.schema_ref().index_of(name).expect("the rows are those of a variants table");
-    rows.project(&["index", "id", "chrom", "pos", "neglog10p", "keep"].map(place)).expect("the columns exist")
+    rows.project(&MARKER.map(place)).expect("the columns exist")
 }
 
-pub struct MarkerColumns {
-    loci: LocusColumns,
-    neglog10p: Float64Array,
-    keep: BooleanArray,
+pub fn for_each_marker(variants: &dyn Parts, mut each: impl FnMut(&Marker)) -> Result<()> {
+    variants.for_each(&MARKER.map(String::from), &mut |part| {
+        let loci = LocusColumns::new(part, "")?;
+        for (row, (neglog10p, keep)) in part.floats("neglog10p")?.iter().zip(&part.flags("keep")?).enumerate() {
+            each(&Marker { locus: loci.row(row), neglog10p, kept: keep == Some(true) });
+        }
+        Ok(())
+    })
 }
 
-impl MarkerColumns {
-    pub fn new(table: &Table) -> Result<Self> {
+pub fn for_each_row(results: &dyn Parts, mut each: impl FnMut(&Row)) -> Result<()> {
+    let suffixes = member_suffixes(results.head());
+    let members = suffixes.iter().flat_map(|suffix| LOCUS.map(|name| format!("{name}{suffix}")));
+    let mut first = 0;
+    results.for_each(&Vec::from_iter(members.chain(ROW.map(String::from))), &mut |part| {
+        let columns = RowColumns::new(part)?;
+        for row in 0..part.len() {
+            each(&columns.row(row, first + row)?);
+        }
+        first += part.len();
+        Ok(())
+    })
+}
+
+struct RowColumns<'a> {
+    table: &'a Table,
+    members: Vec<LocusColumns>,
+    verdict: StringArray,
+    explained_by: StringArray,
+    is_lead: BooleanArray,
+    interaction: Float64Array,
+    checked: Float64Array,
+    /// Only a replication has it.
+    concordant: Option<BooleanArray>,
+}
+
+impl<'a> RowColumns<'a> {
+    fn new(table: &'a Table) -> Result<Self> {
+        let [verdict, explained_by, is_lead, interaction, checked, concordant] = ROW;
         Ok(Self {
-            loci: LocusColumns::new(table, "")?,
-            neglog10p: table.floats("neglog10p")?,
-            keep: table.flags("keep")?,
+            table,
+            members: member_suffixes(table)
+                .iter()
+                .map(|suffix| LocusColumns::new(table, suffix))
+                .collect::<Result<_>>()?,
+            verdict: table.texts(verdict)?,
+            explained_by: table.texts(explained_by)?,
+            is_lead: table.flags(is_lead)?,
+            interaction: table.floats(interaction)?,
+            checked: table.floats(checked)?,
+            concordant: table.has(concordant).then(|| table.flags(concordant)).transpose()?,
         })
     }
 
-    pub fn rows(&self) -> Vec<Marker<'_>> {
-        let marker = |row| Marker {
-            locus: self.loci.row(row),
-            neglog10p: get(&self.neglog10p, row),
-            kept: self.keep.value(row),
+    /// `number` is the row's place in the whole table.
+    fn row(&self, row: usize, number: usize) -> Result<Row<'_>> {
+        let verdict = Verdict::ALL.into_iter().find(|verdict| Some(verdict.name()) == get(&self.verdict, row));
+        let unknown = || {
+            self.table.error(format!("row {}: the verdict is not one that epistream gives; run test again", number + 1))
         };
-        let mut markers: Vec<Marker> = (0..self.keep.len()).map(marker).collect();
-        markers.sort_by_key(|marker| marker.locus.index);
-        markers
+        Ok(Row {
+            number,
+            members: self.members.iter().map(|loci| loci.row(row)).collect(),
+            verdict: verdict.ok_or_else(unknown)?,
+            explained_by: get(&self.explained_by, row),
+            is_follower: get(&self.is_lead, row) == Some(false),
+            interaction: get(&self.interaction, row),
+            checked: get(&self.checked, row),
+            concordant: self.concordant.as_ref().and_then(|flags| get(flags, row)),
+        })
     }
 }
 
 pub struct HitColumns<'a> {
-    table: &'a Table,
-    members: Vec<(LocusColumns, StringArray)>,
-    cases: ListArray,
-    controls: ListArray,
-    odds_ratios: ListArray,
-    tests: [Float64Array; 2],
-    verdict: StringArray,
-    explained_by: StringArray,
-    is_lead: BooleanArray,
+    rows: RowColumns<'a>,
+    alleles: Vec<[StringArray; 2]>,
+    association: Float64Array,
     clump: Int64Array,
+    effects: Vec<Effect>,
     /// Every other number that the table has, so that a new score or test shows with no change here.
     statistics: Vec<(String, Float64Array)>,
 }
 
 impl<'a> HitColumns<'a> {
     pub fn new(table: &'a Table) -> Result<Self> {
-        let suffixes = (1..).map(|i| format!("_{i}")).take_while(|suffix| table.has(&format!("id{suffix}")));
-        let member =
-            |suffix: String| Ok((LocusColumns::new(table, &suffix)?, table.texts(&format!("allele{suffix}"))?));
-        let list = |name: &str, item: DataType| -> Result<ListArray> {
-            Ok(table.column(name, &DataType::List(Arc::new(Field::new_list_field(item, true))))?.as_list().clone())
+        let alleles = |suffix: &String| {
+            Ok([table.texts(&format!("allele{suffix}"))?, table.texts(&format!("other_allele{suffix}"))?])
         };
-        let is_shown_elsewhere =
-            |name: &str| TESTS.contains(&name) || name.starts_with("index_") || name.starts_with("pos_");
+        let effects = effects(table)?;
+        let is_shown_elsewhere = |name: &str| {
+            ROW.contains(&name)
+                || name == "assoc_neglog10p"
+                || ["index_", "pos_"].iter().any(|prefix| name.starts_with(prefix))
+                || effects.iter().any(|effect| name == effect.column)
+        };
         let fields = table.rows.schema_ref().fields().iter().zip(table.rows.columns());
         let numbers =
             fields.filter(|(field, column)| field.data_type().is_numeric() && column.null_count() < column.len());
         let names = numbers.map(|(field, _)| field.name()).filter(|name| !is_shown_elsewhere(name));
         Ok(Self {
-            table,
-            members: suffixes.map(member).collect::<Result<_>>()?,
-            cases: list(if table.has("cases") { "cases" } else { "cell_n" }, DataType::UInt32)?,
-            controls: list(if table.has("cases") { "controls" } else { "cell_n" }, DataType::UInt32)?,
-            odds_ratios: list(if table.has("cases") { "cell_or" } else { "cell_mean" }, DataType::Float64)?,
-            tests: [table.floats(TESTS[0])?, table.floats(TESTS[1])?],
-            verdict: table.texts("verdict")?,
-            explained_by: table.texts("explained_by")?,
-            is_lead: table.flags("is_lead")?,
+            rows: RowColumns::new(table)?,
+            alleles: member_suffixes(table).iter().map(alleles).collect::<Result<_>>()?,
+            association: table.floats("assoc_neglog10p")?,
             clump: table.integers("clump")?,
             statistics: names.map(|name| Ok((name.clone(), table.floats(name)?))).collect::<Result<_>>()?,
+            effects,
         })
     }
 
@@ -125,36 +190,22 @@ impl<'a> HitColumns<'a> {
         self.statistics.iter().map(|(name, _)| name.clone()).collect()
     }
 
-    pub fn rows(&self) -> Result<Vec<Hit<'_>>> {
-        (0..self.table.len()).map(|row| self.row(row)).collect()
+    /// `numbers` are the rows' places in the whole table.
+    pub fn hits(&self, numbers: &[usize]) -> Result<Vec<Hit<'_>>> {
+        let table = self.rows.table;
+        let cells = tables::read_cells(table, self.alleles.len())?;
+        let cells = cells.ok_or_else(|| table.error("lacks the columns of its cells; run test again"))?;
+        let hit = |(row, (cells, &number)): (usize, (_, &usize))| {
+            Ok(Hit {
+                row: self.rows.row(row, number)?,
+                alleles: self.alleles.iter().map(|columns| columns.each_ref().map(|column| get(column, row))).collect(),
+                cells,
+                association: get(&self.association, row),
+                clump: get(&self.clump, row),
+                effects: EFFECTS.map(|stem| self.effects.iter().find(|effect| effect.stem == stem)?.intervals[row]),
+                statistics: self.statistics.iter().map(|(_, column)| get(column, row)).collect(),
+            })
+        };
+        cells.into_iter().zip(numbers).enumerate().map(hit).collect()
     }
-
-    fn row(&self, row: usize) -> Result<Hit<'_>> {
-        let fault = |what: &str| self.table.error(format!("row {}: {what}; run test again", row + 1));
-        let verdict = Verdict::ALL.into_iter().find(|verdict| Some(verdict.name()) == get(&self.verdict, row));
-        let [cases, controls] =
-            [&self.cases, &self.controls].map(|list| cells::<UInt32Type>(list, row).flatten().collect::<Vec<_>>());
-        if [cases.len(), controls.len()] != [3usize.saturating_pow(self.members.len() as u32); 2] {
-            return Err(fault("cases and controls do not hold a count for each genotype").into());
-        }
-        let members =
-            self.members.iter().map(|(loci, alleles)| Member { locus: loci.row(row), allele: get(alleles, row) });
-        Ok(Hit {
-            members: members.collect(),
-            cases,
-            controls,
-            odds_ratios: cells::<Float64Type>(&self.odds_ratios, row).collect(),
-            interaction_neglog10p: get(&self.tests[0], row),
-            association_neglog10p: get(&self.tests[1], row),
-            verdict: verdict.ok_or_else(|| fault("the verdict is not one that epistream gives"))?,
-            explained_by: get(&self.explained_by, row),
-            is_follower: self.clump.is_valid(row) && get(&self.is_lead, row) == Some(false),
-            statistics: self.statistics.iter().map(|(_, column)| get(column, row)).collect(),
-        })
-    }
-}
-
-fn cells<T: ArrowPrimitiveType>(list: &ListArray, row: usize) -> impl Iterator<Item = Option<T::Native>> {
-    let (offsets, values) = (list.value_offsets(), list.values().as_primitive::<T>());
-    (offsets[row]..offsets[row + 1]).map(move |cell| get(values, cell as usize))
 }

@@ -1,21 +1,27 @@
-//! The report stage: one HTML page about a results table, and its networks as files.
+//! The report stage: one HTML page about a results table, and its networks and figures as files.
 
 mod annotation;
-mod columns;
+pub(crate) mod columns;
+mod forecast;
+mod methods;
+mod parts;
 mod provenance;
+mod render;
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Instant};
 
-use foldhash::HashMap;
-use genotypes::Variant;
-use report::{Gene, Genes, Hit, Locus, Study};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tables::{Kind, Output, Table};
+use tables::{Kind, Output};
 
-pub use self::columns::marker_columns;
-use self::columns::{HitColumns, MarkerColumns};
-use crate::{Context, Error, Paths, Result, Summary, input::Chromosome};
+use self::parts::Stored;
+pub use self::{
+    columns::marker_columns,
+    parts::Parts,
+    provenance::cohort_name,
+    render::{Rendered, Reporter},
+};
+use crate::{Context, Error, Paths, Result, Summary};
 
 /// Every file that `--networks` may write.
 pub(crate) const NETWORK_FILES: [&str; 4] =
@@ -53,12 +59,19 @@ pub struct Extras {
     /// A folder for the networks of significant hits, as GraphML and TSV
     #[arg(long, value_name = "DIR")]
     pub networks: Option<PathBuf>,
+    /// A folder for the plots, and one for each finding, as SVG
+    #[arg(long, value_name = "DIR")]
+    pub figures: Option<PathBuf>,
 }
 
 impl Extras {
     pub(crate) fn paths(&self, paths: Paths) -> Paths {
         let networks = self.networks.iter().flat_map(|folder| NETWORK_FILES.map(|name| folder.join(name)));
-        paths.reading(&self.genes).writing(networks)
+        let figures = self
+            .figures
+            .iter()
+            .flat_map(|folder| report::figure_file_names().into_iter().map(|name| folder.join(name)));
+        paths.reading(&self.genes).writing(networks).writing(figures)
     }
 }
 
@@ -78,124 +91,35 @@ impl Options {
 }
 
 pub fn run(options: &Options, context: &Context) -> Result<Summary> {
+    let started = Instant::now();
     options.paths().guard()?;
     let (results, variants) = (options.results(), options.variants());
+    let mut summary = Summary::default();
     if context.dry_run {
-        let mut summary = Summary::default();
         summary.say(format!("Would report on {} in {}", results.display(), options.out.display()));
-        return Ok(summary);
+        // In a pipeline, earlier steps have yet to make the tables.
+        if !variants.iter().chain([&results]).all(|table| table.exists()) {
+            return Ok(summary);
+        }
     }
     if !results.exists() {
         return Err(Error::file(&results, "no such file; name the folder of a scan, or a table from test"));
     }
+    let reporter = Reporter::new(&options.settings)?;
+    let results = Stored::open(&results, context)?;
+    let variants = variants.map(|variants| Stored::open(&variants, context)).transpose()?;
+    let variants = variants.as_ref();
+    let memory = forecast::memory(&reporter, &options.settings, variants.map(|table| &table.reader), &results.reader)?;
+    if context.dry_run {
+        let seconds = forecast::seconds(&reporter, variants, &results, started)?;
+        summary.extend(forecast::summarise(seconds, memory, context));
+        return Ok(summary);
+    }
+    forecast::check_budget(memory, &options.settings, context)?;
     Output::check(&options.out)?;
-    let tables = || rayon::join(|| Table::read(&results), || variants.as_deref().map(Table::read).transpose());
-    let (reporter, (results, variants)) = rayon::join(|| Reporter::new(&options.settings), tables);
-    let reporter = reporter?;
-    let rendered = reporter.render(variants?.as_ref(), &results?)?;
-    let mut summary = reporter.save_networks(&rendered)?;
+    let rendered = reporter.render(variants.map(|variants| variants as _), &results)?;
+    summary.extend(reporter.save_extras(&rendered)?);
     Output::write(&options.out, rendered.page)?;
     summary.say(format!("Wrote {}", options.out.display()));
     Ok(summary)
-}
-
-/// The stage with its own inputs read, so that a fault in them shows before a long search and not after it.
-pub struct Reporter<'a> {
-    settings: &'a Extras,
-    genes: Option<Vec<Gene>>,
-}
-
-/// A report, before it has files.
-pub struct Rendered {
-    pub page: String,
-    /// The name and the text of each file of the networks, if they were asked for.
-    pub networks: Vec<(String, String)>,
-    pub summary: Summary,
-}
-
-impl<'a> Reporter<'a> {
-    pub fn new(settings: &'a Extras) -> Result<Self> {
-        if let Some(folder) = settings.networks.as_ref().filter(|path| path.is_file()) {
-            return Err(Error::file(folder, "is a file; give --networks a folder"));
-        }
-        Ok(Self { settings, genes: settings.genes.as_deref().map(annotation::read).transpose()? })
-    }
-
-    /// Of a variants table, the [`marker_columns`] are enough.
-    pub fn render(&self, variants: Option<&Table>, results: &Table) -> Result<Rendered> {
-        let mut metadata = results.expect(&[Kind::Results])?.clone();
-        if self.genes.is_some() {
-            metadata.record("report", self.settings);
-        }
-        variants.iter().try_for_each(|variants| variants.expect(&[Kind::Variants]).map(drop))?;
-        let (hits, markers) = (HitColumns::new(results)?, variants.map(MarkerColumns::new).transpose()?);
-        let mut study = Study {
-            hits: hits.rows()?,
-            statistics: hits.statistic_names(),
-            markers: markers.as_ref().map(MarkerColumns::rows).unwrap_or_default(),
-            ..provenance::study(results, &metadata)?
-        };
-        variants.iter().try_for_each(|variants| check_same_cohort(variants, results, &study))?;
-
-        let mut summary = Summary::default();
-        let genes = self.genes.as_ref().map(|genes| on_chromosomes_of(&study.hits, genes, metadata.autosomes));
-        if genes.as_ref().is_some_and(Vec::is_empty) && !study.hits.is_empty() {
-            let note = "No gene is named: the hits have no chromosome, or none that the --genes file has.";
-            summary.say(format!("Note: {note}"));
-            study.notes.push(note.into());
-        }
-        let genes = genes.map(|genes| Genes::new(genes, self.settings.gene_window));
-        study.genes = genes.as_ref();
-        let networks = if self.settings.networks.is_some() { report::network_files(&study) } else { Vec::new() };
-        Ok(Rendered { page: report::page(&study), networks, summary })
-    }
-
-    /// Writes the networks if they were asked for, in the place of all of an earlier run's.
-    pub fn save_networks(&self, rendered: &Rendered) -> Result<Summary> {
-        let mut summary = rendered.summary.clone();
-        let Some(folder) = &self.settings.networks else { return Ok(summary) };
-        for name in NETWORK_FILES {
-            match rendered.networks.iter().find(|file| file.0 == name) {
-                Some((_, text)) => Output::write(&folder.join(name), text)?,
-                None => tables::remove(&folder.join(name))?,
-            }
-        }
-        summary.say(format!("Wrote the networks to {}", folder.display()));
-        Ok(summary)
-    }
-}
-
-/// Fails unless the two tables agree on the genotypes, the trait and the map.
-fn check_same_cohort(variants: &Table, results: &Table, study: &Study) -> Result<()> {
-    let (filtered, tested) = (variants.expect(&[Kind::Variants])?, results.expect(&[Kind::Results])?);
-    let as_variant = |locus: &Locus| Variant { pos: locus.pos, ..Variant::named(locus.id) };
-    let is_moved = |member: &report::Member| {
-        let marker = study.markers.binary_search_by_key(&member.locus.index, |marker| marker.locus.index);
-        marker.is_ok_and(|at| as_variant(&study.markers[at].locus).conflicts_with(&as_variant(&member.locus)))
-    };
-    let difference = if filtered.fingerprint != tested.fingerprint {
-        "other genotypes or another trait"
-    } else if filtered.map.conflicts_with(&tested.map) || study.hits.iter().flat_map(|hit| &hit.members).any(is_moved) {
-        "a map with other IDs or positions"
-    } else {
-        return Ok(());
-    };
-    let advice = "run filter and test on the same files, or report on the results file alone";
-    Err(Error::file(&variants.path, format!("was made from {difference} than {}; {advice}", results.path.display())))
-}
-
-/// The genes on chromosomes that have a hit, with those spelt as the hits spell them.
-fn on_chromosomes_of(hits: &[Hit], genes: &[Gene], autosomes: u32) -> Vec<Gene> {
-    let mut spellings: HashMap<Chromosome, Vec<&str>> = HashMap::default();
-    for chrom in hits.iter().flat_map(|hit| &hit.members).filter_map(|member| member.locus.chrom) {
-        let known = spellings.entry(Chromosome::new(chrom, autosomes)).or_default();
-        if !known.contains(&chrom) {
-            known.push(chrom);
-        }
-    }
-    let respelt = |gene: &Gene| {
-        let known = spellings.get(&Chromosome::new(&gene.chrom, autosomes)).into_iter().flatten();
-        Vec::from_iter(known.map(|&chrom| Gene { chrom: chrom.to_owned(), ..gene.clone() }))
-    };
-    genes.iter().flat_map(respelt).collect()
 }

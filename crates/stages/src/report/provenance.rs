@@ -2,96 +2,209 @@
 
 use std::path::Path;
 
-use report::{Attrition, Loss, Settings, Study};
+use report::{Attrition, Lambda, Loss, Settings, Study, words::listed};
 use serde_json::Value;
-use tables::{Check, Metadata, Reason, Searched, Table, Testing};
+use stats::TraitKind;
+use tables::{Check, Kind, Metadata, Reason, Searched, Table, Testing};
 
+use super::Extras;
 use crate::{
     Result,
     units::{combination_noun, counted, grouped},
 };
 
-/// A study with no rows yet.
-pub fn study(results: &Table, metadata: &Metadata) -> Result<Study<'static>> {
-    let (Some(testing), Some(searched)) = (&metadata.findings.test, &metadata.searched) else {
-        return Err(results.error("does not record how it was tested; run test again").into());
-    };
-    let [controls, cases] = testing.fit.samples;
-    let loss = |reason: &str, count: u64| (count > 0).then(|| Loss { reason: reason.to_owned(), count });
+/// The most rows of a list that are named for being absent.
+const MOST_ABSENT: usize = 100;
 
-    let uncovered = (metadata.samples.cases + metadata.samples.controls).saturating_sub(cases + controls);
-    let left_out = metadata.samples.left_out.iter().filter_map(|(reason, count)| loss(reason, *count));
-    let samples = left_out.chain(loss("without a covariate, in the tests", uncovered)).collect();
-    let dropped = |reason: Reason| loss(reason.description(), *metadata.variants_dropped.get(reason.name())?);
-    let kept = metadata.variants_read.saturating_sub(metadata.variants_dropped.values().sum());
-
-    Ok(Study {
-        title: title(metadata),
-        cases,
-        controls,
-        order: searched.order,
-        space: searched.combinations,
-        alpha: testing.alpha,
-        threshold: (searched.combinations > 0).then_some(testing.interaction_threshold),
-        notes: caveats(searched, testing),
-        remarks: metadata.notes.clone(),
-        random_sample: testing.qq.iter().copied().map(f64::from).collect(),
-        samples: Attrition { used: cases + controls, losses: samples },
-        variants: Attrition { used: kept, losses: Reason::ALL.into_iter().filter_map(dropped).collect() },
-        settings: metadata.options.iter().filter_map(|(stage, options)| settings(stage, options)).collect(),
-        ..Study::default()
-    })
+/// How a results table was made.
+pub struct Provenance<'a> {
+    path: &'a Path,
+    pub metadata: &'a Metadata,
+    pub searched: &'a Searched,
+    pub testing: &'a Testing,
 }
 
-fn title(metadata: &Metadata) -> String {
-    let files = &metadata.genotype_files;
-    let first =
-        files.first().map(|path| Path::new(path).file_name().map_or(path.into(), |name| name.to_string_lossy()));
-    let others = if files.len() > 1 { format!(" and {} more", files.len() - 1) } else { String::new() };
-    format!("{}{others} · trait: {}", first.unwrap_or_default(), metadata.trait_name)
+impl<'a> Provenance<'a> {
+    pub fn of(results: &'a Table) -> Result<Self> {
+        let metadata = results.expect(&[Kind::Results])?;
+        let (Some(testing), Some(searched)) = (&metadata.findings.test, &metadata.searched) else {
+            return Err(results.error("does not record how it was tested; run test again").into());
+        };
+        Ok(Self { path: &results.path, metadata, searched, testing })
+    }
+
+    /// A study with no rows yet.
+    pub fn study(&self, extras: &Extras) -> Study<'a> {
+        let Self { path, metadata, searched, testing } = *self;
+        let fit = &testing.fit;
+        let absent = testing.not_found.iter().flatten().take(MOST_ABSENT).map(|row| format!("Not tested: {row}"));
+        let annotation = extras.genes.as_ref().map(|genes| Settings {
+            stage: "report".into(),
+            values: vec![
+                ("genes".into(), genes.display().to_string()),
+                ("gene-window".into(), extras.gene_window.to_string()),
+            ],
+        });
+        let stages = metadata.options.iter().filter_map(|(stage, options)| settings(stage, options));
+        Study {
+            cohort: cohort_name(metadata),
+            trait_name: metadata.trait_name.clone(),
+            table_name: file_name(path),
+            cases: self.is_case_control().then_some(fit.samples[1]),
+            order: searched.order,
+            space: searched.combinations,
+            is_list: self.is_list(),
+            alpha: testing.alpha,
+            threshold: testing.interaction_threshold,
+            permutation_threshold: self.permutation_threshold(),
+            lambda: self.lambda(),
+            warnings: testing.warnings.iter().map(|warning| sentence(warning)).collect(),
+            notes: self.reach().into_iter().chain([self.null_model()]).chain(self.checks()).collect(),
+            remarks: metadata.notes.iter().chain(&fit.notes).cloned().chain(absent).collect(),
+            duplicates: &fit.duplicates,
+            random_sample: testing.qq.iter().copied().map(f64::from).collect(),
+            samples: self.samples(),
+            variants: self.variants(),
+            settings: stages.chain(annotation).collect(),
+            ..Study::default()
+        }
+    }
+
+    pub fn is_case_control(&self) -> bool {
+        self.metadata.samples.trait_kind() == TraitKind::CaseControl
+    }
+
+    pub fn is_list(&self) -> bool {
+        self.testing.not_found.is_some()
+    }
+
+    pub fn noun(&self) -> &'static str {
+        combination_noun(self.searched.order)
+    }
+
+    /// The value of an option, whichever stage took it.
+    pub fn option(&self, name: &str) -> Option<String> {
+        self.metadata.options.values().find_map(|options| text(options.get(name)?))
+    }
+
+    pub fn permutation_threshold(&self) -> Option<f64> {
+        self.testing.permutations.as_ref()?.threshold(self.testing.alpha)
+    }
+
+    pub fn lambda(&self) -> Option<Lambda> {
+        let fit = &self.testing.fit;
+        let [before, after] = fit.inflation?.map(|inflation| inflation.full);
+        Some(Lambda { before: (fit.structure_check == Check::Done).then_some(before), after })
+    }
+
+    pub fn samples(&self) -> Attrition {
+        let samples = &self.metadata.samples;
+        let used = self.testing.fit.samples.iter().sum();
+        let uncovered =
+            loss("without a covariate, in the tests", (samples.cases + samples.controls).saturating_sub(used));
+        let left_out = samples.left_out.iter().filter_map(|(reason, count)| loss(reason, *count));
+        Attrition { used, losses: left_out.chain(uncovered).collect() }
+    }
+
+    pub fn variants(&self) -> Attrition {
+        let Metadata { variants_read, variants_dropped, .. } = self.metadata;
+        let dropped = |reason: Reason| loss(reason.description(), *variants_dropped.get(reason.name())?);
+        Attrition {
+            used: variants_read.saturating_sub(variants_dropped.values().sum()),
+            losses: Reason::ALL.into_iter().filter_map(dropped).collect(),
+        }
+    }
+
+    /// What was fitted.
+    pub fn null_model(&self) -> String {
+        let fit = &self.testing.fit;
+        let covariates = fit.covariates.iter().enumerate().map(|(at, name)| match fit.fitted.get(at) {
+            Some(fitted) => format!("{name} (as {})", fitted.fitted_as),
+            None => name.clone(),
+        });
+        let components = (fit.components > 0).then(|| counted(fit.components, "principal component"));
+        let kinship =
+            fit.heritability.map(|share| format!("kinship ({:.0}% of the remaining variance)", 100.0 * share));
+        let terms = Vec::from_iter(covariates.chain(components).chain(kinship));
+        let terms = if terms.is_empty() { "an intercept alone".to_owned() } else { listed(terms) };
+        let family = if self.is_case_control() { "logistic" } else { "linear" };
+        let background = match fit.structure_check {
+            Check::Unrelated => " The data showed no genetic background to fit.",
+            _ => "",
+        };
+        format!("The null model was {family}, with {terms}.{background}")
+    }
+
+    /// How far the answer reaches.
+    fn reach(&self) -> Vec<String> {
+        let (searched, noun) = (self.searched, self.noun());
+        let scope = match (&self.testing.not_found, searched.shard) {
+            (Some(absent), _) => Some(format!(
+                "The {noun}s came from a list. Not found in this cohort: {}.",
+                if absent.is_empty() { "none".to_owned() } else { grouped(absent.len()) }
+            )),
+            (_, Some([number, count @ (2..)])) => Some(format!("This is shard {number} of {count} alone.")),
+            _ if searched.evaluated < searched.combinations => Some(format!(
+                "The search scored {} of the {}, so it may have missed some.",
+                grouped(searched.evaluated),
+                counted(searched.combinations, noun)
+            )),
+            _ if searched.alpha.is_none() => Some(format!(
+                "Only the best {noun}s by other scores were tested. To be sure of all, add interaction to --score."
+            )),
+            _ => None,
+        };
+        let overflow =
+            format!("More {noun}s were significant than --max-significant keeps, so the counts are too low.");
+        let filter = searched.variants.max_p.map(|max_p| {
+            format!("Only variants with a single-locus p of at most {max_p} were searched, which can miss a pure interaction.")
+        });
+        scope.into_iter().chain(searched.overflowed.then_some(overflow)).chain(filter).collect()
+    }
+
+    /// The checks that did not run, and genomic control.
+    fn checks(&self) -> Vec<String> {
+        let testing = self.testing;
+        let checks = [
+            ("population structure and relatedness", testing.fit.structure_check),
+            ("variants, regions and scales that could fake a hit", testing.phantom_check),
+        ];
+        let skipped = checks.into_iter().filter(|(_, check)| matches!(check, Check::Off | Check::TooFewVariants));
+        let mut notes =
+            Vec::from_iter(skipped.map(|(name, check)| format!("The check for {name} {}.", check.description())));
+        if testing.genomic_control.full > 1.0 {
+            notes.push(format!("Genomic control divided the checked χ² by {:.2}.", testing.genomic_control.full));
+        }
+        if let Some(permutations) = testing.permutations.as_ref().filter(|_| self.permutation_threshold().is_none()) {
+            let count = grouped(permutations.interaction.len());
+            notes.push(format!("The permutations, {count}, are too few for a threshold at {}.", testing.alpha));
+        }
+        notes
+    }
 }
 
-/// How far the answer reaches.
-fn caveats(searched: &Searched, testing: &Testing) -> Vec<String> {
-    let noun = combination_noun(searched.order);
-    let mut notes = Vec::new();
-    match (&testing.not_found, searched.shard) {
-        (Some(absent), _) => notes.push(format!(
-            "The {noun}s came from a list, and the threshold corrects for its length. {} of them could not be found.",
-            grouped(absent.len())
-        )),
-        (_, Some([number, count @ (2..)])) => notes.push(format!("This is shard {number} of {count} alone.")),
-        _ if searched.evaluated < searched.combinations => notes.push(format!(
-            "The search scored {} of the {}, so it may have missed some.",
-            grouped(searched.evaluated),
-            counted(searched.combinations, noun)
-        )),
-        _ if searched.alpha.is_none() => notes.push(format!(
-            "Only the best {noun}s by other scores were tested. To be sure of all, add interaction to --score."
-        )),
-        _ => {}
+fn loss(reason: &str, count: u64) -> Option<Loss> {
+    (count > 0).then(|| Loss { reason: reason.to_owned(), count })
+}
+
+/// With a capital and a full stop.
+fn sentence(words: &str) -> String {
+    let mut letters = words.trim_end_matches('.').chars();
+    format!("{}{}.", letters.next().unwrap_or_default().to_uppercase(), letters.as_str())
+}
+
+fn file_name(path: impl AsRef<Path>) -> String {
+    let path = path.as_ref();
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
+/// The genotype files, as the title of a page names them.
+pub fn cohort_name(metadata: &Metadata) -> String {
+    match &metadata.genotype_files[..] {
+        [] => String::new(),
+        [only] => file_name(only),
+        [first, others @ ..] => format!("{} and {} more", file_name(first), others.len()),
     }
-    if searched.overflowed {
-        notes.push(format!("More {noun}s were significant than --max-significant keeps, so the counts are too low."));
-    }
-    if let Some(max_p) = searched.variants.max_p {
-        notes.push(format!(
-            "Only variants with a single-locus p of at most {max_p} were searched, which can miss a pure interaction."
-        ));
-    }
-    if !testing.fit.covariates.is_empty() {
-        notes.push(format!(
-            "The tests are adjusted for {}; the cells' odds ratios are not.",
-            testing.fit.covariates.join(", ")
-        ));
-    }
-    let checks =
-        [("a tagged third variant", testing.phantom_check), ("population structure", testing.fit.structure_check)];
-    let checks = checks.into_iter().filter(|(_, check)| *check != Check::NoHits);
-    let checks: Vec<String> =
-        checks.map(|(name, check)| format!("The check for {name} {}.", check.description())).collect();
-    notes.extend((!checks.is_empty()).then(|| checks.join(" ")));
-    notes
 }
 
 /// The options of a stage that have a value.
