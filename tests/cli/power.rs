@@ -60,6 +60,61 @@ fn null_cohorts_have_no_power_and_the_error_rate_that_was_asked_for() {
 }
 
 #[test]
+fn power_by_size_follows_the_noncentral_chi_square() {
+    // The product test leads. At p < 0.05 / 1000 / 2 it needs z > 4.215, and z has the mean √(n × 0.01 / 0.99).
+    let folder = Folder::new();
+    let outcome =
+        folder.run("power --variance-explained 0.01 --maf 0.5 --samples 500,2000,4000 --tests 1e3 --replicates 200");
+    let outcome = outcome.says(&["p < 5.0e-5 (0.05 over 1,000 tests)"]);
+    let rows = folder.rows("power/power.parquet");
+    for (samples, words, expected) in [(500, "500", 0.02), (2000, "2,000", 0.61), (4000, "4,000", 0.98)] {
+        let row = only(&rows, &[("samples", samples.into()), ("cases", Value::Null)]);
+        let power = number(row, "interaction");
+        assert!((power - expected).abs() < 0.1, "{power} at {samples}");
+        let line = outcome.stderr.lines().find(|line| line.starts_with(&format!("  {words} samples"))).unwrap();
+        assert!(line.contains(&format!(" {:.1} ", 100.0 * power)), "{line}");
+    }
+    assert_eq!(folder.list("power"), ["pooled.parquet", "power.parquet", "power.size.svg"]);
+}
+
+#[test]
+fn an_odds_ratio_of_one_has_the_power_of_the_level_and_a_large_one_has_all() {
+    let folder = Folder::new();
+    folder.run("power --odds-ratio 1,2.5 --cases 600 --controls 900 --tests 1 --alpha 0.2 --replicates 200");
+    let rows = folder.rows("power/power.parquet");
+    let power = |group: &str| number(only(&rows, &[("group", group.into()), ("controls", 900.into())]), "interaction");
+    assert!((0.08..0.25).contains(&power("odds ratio 1")) && power("odds ratio 2.5") > 0.95, "{rows:?}");
+}
+
+#[test]
+fn a_question_that_lacks_a_part_is_refused() {
+    let folder = study("cohorts: {model: DME-1}");
+    for (options, message) in [
+        ("", "name a study file"),
+        ("--odds-ratio 1.5", "give --tests"),
+        ("--odds-ratio 1.5 --tests 0", "a number from 1"),
+        ("--odds-ratio 0 --tests 9", "the odds ratio is 0"),
+        ("--odds-ratio 2 --tests 9 --cases 5,6,7 --controls 5,6", "one for each of --cases"),
+        ("--odds-ratio 2 --tests 9 --samples 500", "cannot be used with"),
+        ("study.yaml --tests 9", "cannot be used with"),
+    ] {
+        folder.misuse(&format!("power {options}")).says(&[message]);
+    }
+    assert_eq!(folder.list(""), ["study.yaml"]);
+}
+
+#[test]
+fn a_study_of_a_quantitative_trait_is_printed_by_size() {
+    let folder = study("replicates: 10\ncohorts: {model: xor, heritability: 0.1, variants: 12, samples: [30, 1500]}\n");
+    let outcome = folder.run("power study.yaml --out out");
+    outcome.says(&["12 variants, 30 samples, % of 10 cohorts", "12 variants, 1,500 samples, % of 10 cohorts"]);
+    let rows = folder.rows("out/power.parquet");
+    let power =
+        |samples: u32| number(only(&rows, &[("samples", samples.into()), ("score", "any".into())]), "interaction");
+    assert_eq!([power(30), power(1500)], [0.0, 1.0]);
+}
+
+#[test]
 fn lists_fan_out_and_groups_pool_the_same_on_any_number_of_threads() {
     let folder = study(
         "replicates: 6\n\
@@ -98,6 +153,8 @@ fn a_faulty_study_is_refused_at_its_place_and_leaves_nothing() {
         ("cohorts: {model: DME-1}\nanalyses: [{top: 1}, {top: 2}]", ["line 2, column 22", "its own `name:`"]),
         ("cohorts: {model: DME-1}\nanalyses: {covar: a.tsv}", ["line 2", "unknown key covar"]),
         ("cohorts: {model: DME-1}\nanalyses: {evaluations: 9}", ["line 2", "budget of a heuristic"]),
+        ("cohorts: [{model: xor}, {model: xor, samples: 9}]", ["line 1", "its own experiment"]),
+        ("cohorts: {model: xor, samples: 9}\nanalyses: {score: k2}", ["line 2", "k2"]),
         ("experiments: [{name: ../up, cohorts: {model: DME-1}}]", ["line 1", "names files"]),
     ] {
         let folder = study(yaml);

@@ -1,6 +1,8 @@
 //! The power stage: simulates cohorts in memory, analyses each as the other stages would, and counts what is found.
 
 mod figures;
+mod headlines;
+mod question;
 mod rows;
 mod study;
 mod tally;
@@ -25,32 +27,30 @@ use stages::{
 };
 use tables::{Kind, Metadata, Output, Staging, Table};
 
-use self::{
-    rows::Row,
-    study::Experiment,
-    tally::{MEASURES, Tally},
-};
+pub use self::question::Question;
+use self::{rows::Row, study::Experiment, tally::Tally};
 
 /// A row for each setting, and the same pooled.
 const TABLES: [&str; 2] = ["power.parquet", "pooled.parquet"];
-/// The measures that the closing summary shows.
-const HEADLINES: [&str; 5] = ["first", "screened", "tested", "interaction", "fwer"];
 
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct Options {
-    /// The study: cohorts to simulate, and analyses to run on each
-    #[arg(value_name = "STUDY.yaml")]
-    pub study: PathBuf,
+    /// The study: cohorts to simulate, and analyses to run on each. Without one, give an effect and the sizes to try
+    #[arg(value_name = "STUDY.yaml", conflicts_with = "question")]
+    pub study: Option<PathBuf>,
     /// The folder for power.parquet, pooled.parquet and the plots
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", default_value = "power")]
     pub out: PathBuf,
-    /// The number of cohorts of each setting, in place of the study's
+    /// The number of cohorts of each setting, in place of the study's [default without one: 400]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub replicates: Option<u32>,
     /// Run only these experiments
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "study")]
     pub only: Vec<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub question: Question,
 }
 
 default_from_clap!(Options);
@@ -58,14 +58,14 @@ default_from_clap!(Options);
 impl Options {
     pub fn paths(&self) -> Paths {
         let files = TABLES.map(String::from).into_iter().chain(self.earlier_plots());
-        Paths::default().reading([&self.study]).writing(files.map(|name| self.out.join(name)))
+        Paths::default().reading(&self.study).writing(files.map(|name| self.out.join(name)))
     }
 
     /// The plots that the study now in the folder may have.
     fn earlier_plots(&self) -> Vec<String> {
         let names = Table::read(&self.out.join(TABLES[1])).and_then(|table| table.texts("experiment"));
         let names: BTreeSet<&str> = names.iter().flatten().flatten().filter(|name| study::is_name(name)).collect();
-        names.into_iter().flat_map(|name| figures::NAMES.map(|(figure, _)| plot_name(name, figure))).collect()
+        names.into_iter().flat_map(|name| figures::names().map(|figure| plot_name(name, figure))).collect()
     }
 }
 
@@ -104,12 +104,19 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     for experiment in &experiments {
         let rows = measure(experiment, context)?;
         let pooled = rows::pool(&rows);
-        for (figure, svg) in figures::figures(&pooled) {
+        let mut figures = figures::figures(&pooled);
+        if options.study.is_some() {
+            summary.lines.extend(headlines::of_study(experiment, &pooled));
+        } else {
+            summary.lines.extend(headlines::of_question(experiment, &rows));
+            // Its cohorts have no other combination to rank or to call.
+            figures.retain(|(name, _)| *name == figures::BY_SIZE);
+        }
+        for (figure, svg) in figures {
             files.push(plot_name(&experiment.name, figure));
             Output::write(&staging.folder().join(&files[files.len() - 1]), svg)
                 .map_err(|error| staging.explain(error))?;
         }
-        summary.lines.extend(headlines(experiment, &pooled));
         tables[0].extend(rows);
         tables[1].extend(pooled);
     }
@@ -129,7 +136,10 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
 }
 
 fn chosen(options: &Options) -> Result<Vec<Experiment>> {
-    let mut experiments = study::read(&options.study)?;
+    let mut experiments = match &options.study {
+        Some(path) => study::read(path)?,
+        None => vec![options.question.experiment()?],
+    };
     let names: Vec<&String> = experiments.iter().map(|experiment| &experiment.name).collect();
     if let Some(unknown) = options.only.iter().find(|name| !names.contains(name)) {
         return Err(Error::usage(format!("the study has no experiment {unknown}{}", suggestion(unknown, &names))));
@@ -207,25 +217,4 @@ fn measure<'a>(experiment: &'a Experiment, context: &Context) -> Result<Vec<Row<
         })
     });
     Ok(rows.collect())
-}
-
-/// The percentages over the whole experiment, which are its last pooled rows.
-fn headlines(experiment: &Experiment, pooled: &[Row]) -> Vec<String> {
-    let rows: Vec<&Row> = pooled.iter().filter(|row| row.tally.cohorts == experiment.size()).collect();
-    let measures = MEASURES.iter().filter(|measure| HEADLINES.contains(&measure.name));
-    let measures: Vec<_> =
-        measures.filter(|measure| rows.iter().any(|row| (measure.of)(&row.tally).is_some())).collect();
-    let title = format!("{}, % of {}", experiment.name, counted(experiment.size(), "cohort"));
-    let label = |row: &Row| format!("  {}, {}", units::printable(&row.analysis.label), row.score);
-    let width = rows.iter().map(|row| label(row).chars().count()).fold(title.chars().count(), usize::max);
-    let line = |start: String, cells: Vec<String>| {
-        cells.iter().fold(format!("{start:width$}"), |line, cell| format!("{line}  {cell:>11}"))
-    };
-    let percents = |row: &Row| {
-        let cell =
-            |estimate: tally::Estimate| estimate.map_or("-".to_owned(), |(value, _)| format!("{:.1}", 100.0 * value));
-        measures.iter().map(|measure| cell((measure.of)(&row.tally))).collect()
-    };
-    let heading = line(title, measures.iter().map(|measure| measure.name.to_owned()).collect());
-    [heading].into_iter().chain(rows.iter().map(|row| line(label(row), percents(row)))).collect()
 }

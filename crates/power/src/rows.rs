@@ -1,6 +1,8 @@
 //! The study's tables: a row for each setting, analysis and list, and the same pooled.
 
 use arrow_array::RecordBatch;
+use simulate::Model;
+use stages::units::counted;
 use tables::Columns;
 
 use crate::{
@@ -11,8 +13,31 @@ use crate::{
 /// The name of the row for all of an analysis's lists together.
 pub const ANY_SCORE: &str = "any";
 
-/// The number of variants, cases and controls.
-pub type Size = [usize; 3];
+/// The samples of a quantitative trait stand as controls.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Size {
+    pub variants: usize,
+    pub cases: usize,
+    pub controls: usize,
+}
+
+impl Size {
+    pub fn samples(self) -> usize {
+        self.cases + self.controls
+    }
+
+    /// Such as `400 cases, 800 controls`.
+    pub fn of_samples(self) -> String {
+        match self.cases {
+            0 => counted(self.controls, "sample"),
+            cases => format!("{}, {}", counted(cases, "case"), counted(self.controls, "control")),
+        }
+    }
+
+    pub fn in_full(self) -> String {
+        format!("{}, {}", counted(self.variants, "variant"), self.of_samples())
+    }
+}
 
 #[derive(Clone)]
 pub struct Row<'a> {
@@ -27,9 +52,16 @@ pub struct Row<'a> {
     pub tally: Tally,
 }
 
+impl Row<'_> {
+    /// Whether it counts all of its analysis's lists.
+    pub fn is_whole_analysis(&self) -> bool {
+        self.analysis.lists().last() == Some(&self.score)
+    }
+}
+
 impl Setting {
     pub fn size(&self) -> Size {
-        [self.design.variants, self.design.cases, self.design.controls]
+        Size { variants: self.design.variants, cases: self.design.cases, controls: self.design.controls }
     }
 }
 
@@ -62,8 +94,8 @@ fn common<'a, T: PartialEq>(row: &Row<'a>, of: impl Fn(&'a Setting) -> Option<T>
 }
 
 pub fn batch(rows: &[Row]) -> RecordBatch {
-    let of_model = |value: fn(&Setting) -> f64| {
-        rows.iter().map(move |row| common(row, |setting| (setting.model.order() > 0).then(|| value(setting))))
+    let of_model = |value: fn(&Model) -> Option<f64>| {
+        rows.iter().map(move |row| common(row, |setting| value(&setting.model).filter(|_| setting.model.order() > 0)))
     };
     let mut columns = Columns::default();
     columns
@@ -71,12 +103,16 @@ pub fn batch(rows: &[Row]) -> RecordBatch {
         .texts("group", rows.iter().map(|row| row.group))
         .texts("setting", rows.iter().map(|row| common(row, |setting| Some(&setting.label))))
         .texts("model", rows.iter().map(|row| common(row, |setting| Some(setting.options.model_name()))))
-        .floats("maf", of_model(|setting| setting.model.mafs().iter().copied().fold(f64::INFINITY, f64::min)))
-        .floats("heritability", of_model(|setting| setting.model.heritability()))
-        .floats("prevalence", of_model(|setting| setting.model.prevalence()));
-    for (at, name) in ["variants", "cases", "controls"].into_iter().enumerate() {
-        columns.integers(name, rows.iter().map(|row| common(row, |setting| Some(setting.size()[at] as i64))));
-    }
+        .floats("maf", of_model(|model| model.mafs().iter().copied().reduce(f64::min)))
+        .floats("heritability", of_model(|model| Some(model.heritability())))
+        .floats("prevalence", of_model(Model::prevalence));
+    let mut add_size = |name, of: fn(Size) -> Option<usize>| {
+        columns.integers(name, rows.iter().map(|row| common(row, |setting| Some(of(setting.size())? as i64))));
+    };
+    add_size("variants", |size| Some(size.variants));
+    add_size("cases", |size| (size.cases > 0).then_some(size.cases));
+    add_size("controls", |size| (size.cases > 0).then_some(size.controls));
+    add_size("samples", |size| Some(size.samples()));
     columns
         .texts("analysis", rows.iter().map(|row| Some(&row.analysis.label)))
         .texts("search", rows.iter().map(|row| Some(row.analysis.options.search())))

@@ -8,7 +8,8 @@ use std::path::Path;
 use clap::{Args, Command, FromArgMatches, ValueEnum};
 use rayon::prelude::*;
 use simulate::{Design, Model};
-use stages::{Error, Result, filter, score, simulate::Recipe, verdicts};
+use stages::{Error, Result, filter, options::default_from_clap, score, simulate::Recipe, verdicts};
+use stats::{MAX_ORDER, Score, TraitKind};
 use yaml::{
     Entry, Node, Place, Scope, Value,
     command::{arguments, find_option, option_names, parse},
@@ -18,9 +19,9 @@ const DEFAULT_REPLICATES: u32 = 100;
 /// The most cohorts or analyses that one entry may stand for.
 const WIDEST_FAN: usize = 10_000;
 /// Options whose value is itself a list.
-const LISTS: [&str; 3] = ["score", "penetrance", "maf-range"];
+const LISTS: [&str; 4] = ["score", "penetrance", "means", "maf-range"];
 /// Options that make panels, and so are left out of a cohort's label.
-const SIZES: [&str; 3] = ["variants", "cases", "controls"];
+const SIZES: [&str; 4] = ["variants", "cases", "controls", "samples"];
 /// Options whose value says enough without their name.
 const SELF_EVIDENT: [&str; 2] = ["model", "search"];
 const INHERITED: [&str; 4] = ["replicates", "defaults", "cohorts", "analyses"];
@@ -47,6 +48,21 @@ pub struct Analysis {
     pub options: AnalysisOptions,
     /// Whether the order is left to the cohort's model.
     pub follows_model: bool,
+    /// The same for every cohort, so that the rows of a study compare.
+    pub scores: Vec<Score>,
+}
+
+impl Analysis {
+    /// `cohorts` have one kind of trait.
+    pub fn new(label: String, options: AnalysisOptions, follows_model: bool, cohorts: &[Setting]) -> Result<Self> {
+        score::Request::of(&options.score).check(false)?;
+        let mut analysis = Self { label, options, follows_model, scores: Vec::new() };
+        let order = cohorts.iter().map(|setting| analysis.order(setting)).max().unwrap_or(MAX_ORDER);
+        let is_quantitative = cohorts.iter().any(|setting| setting.model.is_quantitative());
+        let kind = if is_quantitative { TraitKind::Quantitative } else { TraitKind::CaseControl };
+        analysis.scores = score::Scoring { order, ..analysis.options.score.clone() }.scores(kind)?;
+        Ok(analysis)
+    }
 }
 
 #[derive(Clone, Debug, Args)]
@@ -63,6 +79,16 @@ pub struct AnalysisOptions {
     /// Only rank the combinations
     #[arg(long)]
     pub no_test: bool,
+    /// Test at the threshold of a search of this many combinations
+    #[arg(long, value_parser = number_of_tests)]
+    pub tests: Option<f64>,
+}
+
+default_from_clap!(AnalysisOptions);
+
+pub fn number_of_tests(text: &str) -> Result<f64, String> {
+    let tests = text.replace([',', '_'], "").parse().ok().filter(|tests| (1.0..=1e38).contains(tests));
+    tests.ok_or_else(|| "write a number from 1, such as 500000 or 1.25e11".to_owned())
 }
 
 impl AnalysisOptions {
@@ -134,6 +160,12 @@ fn experiment(name: &str, place: &Place, own: &[Entry], shared: &[Entry]) -> Res
     let listed = |key| inherited(key).map(Node::items).filter(|items| !items.is_empty());
     let cohorts = listed("cohorts").ok_or_else(|| place.error("list what to simulate under `cohorts:`"))?;
     let cohorts = choices(cohorts, &for_cohorts, &of_cohort)?.into_par_iter().map(setting).collect::<Vec<_>>();
+    let cohorts: Vec<Setting> = cohorts.into_iter().collect::<Result<_>>()?;
+    if cohorts.iter().any(|setting| setting.model.is_quantitative() != cohorts[0].model.is_quantitative()) {
+        return Err(
+            place.error("some cohorts have `samples:` and some have cases; give each kind of trait its own experiment")
+        );
+    }
     let plain = [Node { place: place.clone(), value: Value::Null }];
     let mut analyses: Vec<Analysis> = Vec::new();
     for choice in choices::<AnalysisOptions>(listed("analyses").unwrap_or(&plain), &for_analyses, &of_analysis)? {
@@ -142,17 +174,13 @@ fn experiment(name: &str, place: &Place, own: &[Entry], shared: &[Entry]) -> Res
         if choice.keys.iter().any(|key| key == "permutations") {
             return Err(choice.place.error("a study takes no permutations; leave them out"));
         }
-        score::Request::of(&choice.options.score).check(false).map_err(|error| choice.place.error(error))?;
         if analyses.iter().any(|earlier| earlier.label == label) {
             return Err(choice.place.error(format!("two analyses are called {label}; give each its own `name:`")));
         }
-        analyses.push(Analysis {
-            label,
-            options: choice.options,
-            follows_model: !choice.keys.contains(&"order".into()),
-        });
+        let analysis = Analysis::new(label, choice.options, !choice.keys.contains(&"order".into()), &cohorts);
+        analyses.push(analysis.map_err(|error| choice.place.error(error))?);
     }
-    Ok(Experiment { name: name.to_owned(), replicates, cohorts: cohorts.into_iter().collect::<Result<_>>()?, analyses })
+    Ok(Experiment { name: name.to_owned(), replicates, cohorts, analyses })
 }
 
 fn setting(choice: Pick<Recipe>) -> Result<Setting> {

@@ -1,7 +1,6 @@
 //! What is counted over simulated cohorts, and the measures that follow from the counts.
 
-/// The normal quantile of a two-sided 95% interval.
-const Z: f64 = 1.959_963_984_540_054;
+use report::Interval;
 
 /// How often something happened, of the times that it could have.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -106,11 +105,9 @@ impl Share {
     }
 
     /// With Wilson's interval, which holds up at 0% and 100%.
-    fn estimate(self) -> Estimate {
-        let (p, n) = (self.rate()?, self.trials as f64);
-        let (centre, reach) = (p + Z * Z / (2.0 * n), Z * (p * (1.0 - p) / n + Z * Z / (4.0 * n * n)).sqrt());
-        let end = |side: f64| (centre + side * reach) / (1.0 + Z * Z / n);
-        Some((p, Some((end(-1.0).clamp(0.0, p), end(1.0).clamp(p, 1.0)))))
+    pub fn estimate(self) -> Estimate {
+        let Interval { value, ends } = Interval::of_share(self.hits as f64, self.trials as f64)?;
+        Some((value, ends.map(Into::into)))
     }
 }
 

@@ -11,24 +11,27 @@ use stages::{
     fit::{Fitter, Modelling},
     input::packed_bytes,
     score::{self, Pools, Request},
-    verdicts::Tester,
+    verdicts::{Judging, Tester},
 };
-use stats::{MAX_ORDER, NegLog10P, Score, TraitKind};
+use stats::NegLog10P;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{
-    rows::ANY_SCORE,
+    rows::{ANY_SCORE, Size},
     study::{Analysis, Experiment, Setting},
     tally::{Mean, Share, Tally},
 };
 
 /// The heap that a variant's name and counts take, twice over.
 const BYTES_PER_VARIANT: u64 = 400;
+/// And a sample's trait, with what the null model holds of it.
+const BYTES_PER_SAMPLE: u64 = 300;
 
 /// The heap that a cohort takes while it is drawn.
 pub fn memory(setting: &Setting) -> u64 {
-    let [variants, cases, controls] = setting.size();
-    2 * packed_bytes([controls, cases], variants) + BYTES_PER_VARIANT * variants as u64
+    let Size { variants, cases, controls } = setting.size();
+    let per_item = BYTES_PER_VARIANT * variants as u64 + BYTES_PER_SAMPLE * (cases + controls) as u64;
+    2 * packed_bytes([controls, cases], variants) + per_item
 }
 
 /// A tally for each list of each analysis, in order.
@@ -54,22 +57,15 @@ impl Analysis {
         if self.follows_model { setting.model.order().max(2) } else { self.options.score.order }
     }
 
-    /// The same at every order, so that the rows of a study compare.
-    fn scores(&self) -> Vec<Score> {
-        let scoring = &self.options.score;
-        let order = if self.follows_model { MAX_ORDER } else { scoring.order };
-        score::Scoring { order, ..scoring.clone() }.scores(TraitKind::CaseControl).expect("classes suit every score")
-    }
-
     /// The name of each score, and last that of their union if there are several.
     pub fn lists(&self) -> Vec<&'static str> {
-        let scores = self.scores();
+        let scores = &self.scores;
         scores.iter().map(|score| score.name()).chain((scores.len() > 1).then_some(ANY_SCORE)).collect()
     }
 
     fn run(&self, genotypes: &Genotypes, order: usize, planted: Combination, context: &Context) -> Result<Vec<Tally>> {
         let options = &self.options;
-        let settings = score::Scoring { order, score: self.scores(), ..options.score.clone() };
+        let settings = score::Scoring { order, score: self.scores.clone(), ..options.score.clone() };
         let alpha = (!options.no_test).then_some(options.test.alpha);
         let (pool, map, seen) = filter::select(genotypes, &options.filter, context)?;
         let no_structure_check = options.no_structure_check || options.no_test;
@@ -80,12 +76,16 @@ impl Analysis {
         let (candidates, effort) = score::search(genotypes, &Pools::of(pool), &fitted.null, request, context)?;
         let seconds = started.elapsed().as_secs_f64();
 
-        let judge = |_| Tester::new(&options.test, genotypes).judge(candidates.clone(), &settings, fitted, context);
+        // The threshold of a larger search is this one's at a lower level.
+        let combinations = candidates.searched().combinations.max(1) as f64;
+        let share = options.tests.map_or(1.0, |tests| (combinations / tests).min(1.0));
+        let judging = Judging { alpha: options.test.alpha * share, ..options.test.clone() };
+        let judge = |_| Tester::new(&judging, genotypes).judge(candidates.clone(), &settings, fitted, context);
         let results = alpha.map(judge).transpose()?;
         let results: HashMap<Combination, &Judged> =
             results.iter().flat_map(|results| &results.rows).map(|row| (row.combination, row)).collect();
         let searched = candidates.searched();
-        let threshold = NegLog10P::bonferroni(options.test.alpha, searched.unfiltered_combinations.max(1));
+        let threshold = NegLog10P::bonferroni(judging.alpha, searched.unfiltered_combinations.max(1));
         let passes = |row: &&Judged| row.measures.association.neglog10p >= Some(threshold);
         let (findable, evaluations) = (planted.order() == order, searched.evaluated as f64);
         let (lists, met_at) = (self.lists().len(), effort.met_at.get(&planted));

@@ -29,8 +29,9 @@ impl Interval {
         let extra = NORMAL * NORMAL;
         let centre = (successes + extra / 2.0) / (trials + extra);
         let reach = NORMAL * (successes * (trials - successes) / trials + extra / 4.0).sqrt() / (trials + extra);
-        let ends = [(centre - reach).max(0.0), (centre + reach).min(1.0)];
-        (trials > 0.0).then_some(Self { value: successes / trials, ends: Some(ends) })
+        let value = successes / trials;
+        let ends = [(centre - reach).max(0.0).min(value), (centre + reach).min(1.0).max(value)];
+        (trials > 0.0).then_some(Self { value, ends: Some(ends) })
     }
 
     /// Each cell's mean, or its odds ratio against the first cell.

@@ -33,6 +33,11 @@ pub fn lanes(samples: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
     })
 }
 
+/// A sample's copies of the allele.
+pub fn copies_at(haplotypes: &[u64], sample: usize) -> usize {
+    (haplotypes[sample / SAMPLES_PER_WORD] >> (sample % SAMPLES_PER_WORD * 2) & 0b11).count_ones() as usize
+}
+
 /// Writes haplotypes as a packed row of calls, each of them missing with probability `missing`.
 pub fn write_calls(haplotypes: &[u64], missing: f64, row: &mut [u8], rng: &mut impl Rng) {
     for (word, bytes) in haplotypes.iter().zip(row.chunks_mut(8)) {

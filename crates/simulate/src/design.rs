@@ -1,10 +1,14 @@
-//! Everything about a simulated cohort but its penetrance model.
+//! Everything about a simulated cohort but its model.
 
-use crate::error::{Error, require, require_maf, require_share};
+use crate::{
+    Model,
+    error::{Error, require, require_maf, require_odds_ratio, require_share},
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Design {
     pub variants: usize,
+    /// A quantitative trait has none: its samples stand as controls, as they do in a cohort.
     pub cases: usize,
     pub controls: usize,
     /// The other variants' minor allele frequencies are uniform between these two.
@@ -23,21 +27,21 @@ pub struct Linkage {
     pub block: usize,
 }
 
-/// Further causal variants. They are independent within each class, so the log odds are exactly additive in them
-/// and they interact with nothing.
+/// Further causal variants. They are independent within each class, so the log odds or the mean is exactly additive
+/// in them, and they interact with nothing.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MainEffects {
     pub count: usize,
-    /// Per minor allele.
-    pub odds_ratio: f64,
+    /// Of each minor allele: an odds ratio, or what it adds to a quantitative trait.
+    pub effect: f64,
 }
 
 /// Two populations, each with half of the controls, whose allele frequencies have drifted apart (Balding-Nichols).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Populations {
     pub fst: f64,
-    /// The odds of being a case in the second population over those in the first.
-    pub odds_ratio: f64,
+    /// The odds of being a case in the second population over those in the first, or the difference of their means.
+    pub effect: f64,
 }
 
 impl Design {
@@ -47,13 +51,21 @@ impl Design {
         Self { variants, cases, controls, maf_range: [0.05, 0.5], missing: 0.0, linkage, main_effects, populations }
     }
 
-    /// Whether a model of this order can be simulated in this design.
-    pub fn check(&self, order: usize) -> Result<(), Error> {
+    /// Whether a model can be simulated in this design.
+    pub fn check(&self, model: &Model) -> Result<(), Error> {
         let count = |what, count: usize| require(what, count as f64, 1.0..=1e7, "from 1 to 10,000,000");
-        let odds_ratio = |what, ratio| require(what, ratio, 1e-3..=1e3, "from 0.001 to 1,000");
+        let effect = |what, effect| match model.is_quantitative() {
+            true => require(what, effect, -1e3..=1e3, "from -1,000 to 1,000"),
+            false => require_odds_ratio(what, effect),
+        };
         count("the number of variants", self.variants)?;
-        count("the number of cases", self.cases)?;
-        count("the number of controls", self.controls)?;
+        if model.is_quantitative() {
+            require("the number of cases", self.cases as f64, ..=0.0, "0 for a quantitative trait")?;
+            count("the number of samples", self.controls)?;
+        } else {
+            count("the number of cases", self.cases)?;
+            count("the number of controls", self.controls)?;
+        }
         self.maf_range.into_iter().try_for_each(require_maf)?;
         let [lowest, highest] = self.maf_range;
         require("the lowest minor allele frequency", lowest, ..=highest, "no higher than the highest")?;
@@ -64,13 +76,13 @@ impl Design {
         }
         if let Some(effects) = self.main_effects {
             count("the number of main effects", effects.count)?;
-            odds_ratio("the odds ratio of main effects", effects.odds_ratio)?;
+            effect("the size of main effects", effects.effect)?;
         }
         if let Some(populations) = self.populations {
             require_share("Fst", populations.fst)?;
-            odds_ratio("the odds ratio between populations", populations.odds_ratio)?;
+            effect("the effect of the population", populations.effect)?;
         }
-        let causal = order + self.main_effects.map_or(0, |effects| effects.count);
+        let causal = model.order() + self.main_effects.map_or(0, |effects| effects.count);
         if causal > self.blocks() {
             return Err(Error::TooFewVariants { causal, needed: causal * self.block_length() });
         }

@@ -6,9 +6,7 @@ use std::ops::RangeBounds;
 pub enum Error {
     #[error("{what} is {value}, but must be {allowed}")]
     OutOfRange { what: &'static str, value: f64, allowed: &'static str },
-    #[error(
-        "the penetrance table has {0} values, but must have one for each combination of genotypes: 3, 9, 27, 81 or 243"
-    )]
+    #[error("the table has {0} values, but must have one for each combination of genotypes: 3, 9, 27, 81 or 243")]
     TableSize(usize),
     #[error("{mafs} minor allele frequencies were given for {order} causal variants; give one, or one for each")]
     Frequencies { mafs: usize, order: usize },
@@ -38,6 +36,10 @@ pub(crate) fn require(
 
 pub(crate) fn require_maf(maf: f64) -> Result<(), Error> {
     require("a minor allele frequency", maf, 1e-6..=0.5, "from 0.000001 to 0.5")
+}
+
+pub(crate) fn require_odds_ratio(what: &'static str, ratio: f64) -> Result<(), Error> {
+    require(what, ratio, 1e-3..=1e3, "from 0.001 to 1,000")
 }
 
 pub(crate) fn require_share(what: &'static str, value: f64) -> Result<(), Error> {

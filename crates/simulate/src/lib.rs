@@ -1,6 +1,6 @@
-//! Penetrance models, and case-control cohorts drawn from them. No I/O.
+//! Genetic models, and cohorts drawn from them, of cases and controls or with a quantitative trait. No I/O.
 //!
-//! A [`Model`] says how a few causal variants set the risk, a [`Design`] describes the rest of the cohort, and a
+//! A [`Model`] says how a few causal variants set the trait, a [`Design`] describes the rest of the cohort, and a
 //! [`Simulation`] is one seeded draw of the two.
 
 mod bits;

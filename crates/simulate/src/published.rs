@@ -33,7 +33,7 @@ mod tests {
         for (name, numbers) in rows() {
             let model = published(&name.replace('-', "").to_lowercase()).unwrap();
             assert!((model.heritability() - numbers[1]).abs() < 1e-3, "{name}");
-            assert!((model.prevalence() - numbers[2]).abs() < 1e-3, "{name}");
+            assert!((model.prevalence().unwrap() - numbers[2]).abs() < 1e-3, "{name}");
         }
     }
 

@@ -97,7 +97,7 @@ mod tests {
         for (order, heritability) in [(2, 0.1), (3, 0.05), (4, 0.01), (5, 0.005)] {
             let model = pure(order, &[0.4], heritability, Some(0.4), 3, order as u64).unwrap();
             assert!((model.heritability() - heritability).abs() < 1e-9);
-            assert!((model.prevalence() - 0.4).abs() < 1e-9);
+            assert!((model.prevalence().unwrap() - 0.4).abs() < 1e-9);
             assert!(model.largest_lower_order_effect() < 1e-9);
         }
     }
@@ -107,7 +107,7 @@ mod tests {
         let ease = |quantile| {
             let model = pure(2, &[0.2, 0.4], 0.05, None, quantile, 1).unwrap();
             assert!((model.heritability() - 0.05).abs() < 1e-9 && model.largest_lower_order_effect() < 1e-9);
-            ease_of_detection(&cell_weights(model.mafs()), model.penetrance(), model.prevalence())
+            ease_of_detection(&cell_weights(model.mafs()), model.table(), model.prevalence().unwrap())
         };
         assert!((1..=QUANTILES).map(ease).is_sorted_by(|a, b| a < b));
     }

@@ -8,10 +8,10 @@ use rand::distr::weighted::WeightedIndex;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::index;
 use rand::{Rng, RngExt, SeedableRng};
-use rand_distr::Beta;
+use rand_distr::{Beta, StandardNormal};
 use rayon::prelude::*;
 
-use crate::bits::{SAMPLES_PER_WORD, bernoulli, lanes, write_calls};
+use crate::bits::{SAMPLES_PER_WORD, bernoulli, copies_at, lanes, write_calls};
 use crate::model::copies;
 use crate::{Design, Error, Model};
 
@@ -29,6 +29,8 @@ pub struct Simulation {
     /// By LD block.
     causes: HashMap<usize, (VariantIndex, Cause)>,
     block_seed: u64,
+    /// Of a quantitative trait.
+    values: Option<Vec<f64>>,
 }
 
 /// Consecutive samples of one class and population.
@@ -42,24 +44,50 @@ struct Group {
 #[derive(Clone, Debug)]
 enum Cause {
     Model { maf: f64, haplotypes: Vec<u64> },
-    MainEffect { odds_ratio: f64 },
+    MainEffect { effect: f64 },
 }
 
 impl Simulation {
     pub fn new(model: &Model, design: &Design, seed: u64) -> Result<Self, Error> {
-        design.check(model.order())?;
+        design.check(model)?;
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         let groups = groups(design);
         let members = model.mafs().iter().zip(draw_causal(model, &groups, &mut rng));
         let mut causes: Vec<Cause> = members.map(|(&maf, haplotypes)| Cause::Model { maf, haplotypes }).collect();
         if let Some(effects) = design.main_effects {
-            causes.extend(vec![Cause::MainEffect { odds_ratio: effects.odds_ratio }; effects.count]);
+            causes.extend(vec![Cause::MainEffect { effect: effects.effect }; effects.count]);
         }
         let blocks = index::sample(&mut rng, design.blocks(), causes.len()).into_vec();
         let planted: Vec<VariantIndex> =
             blocks.iter().map(|&block| VariantIndex(rng.random_range(variants_of(design, block)) as u32)).collect();
         let causes = blocks.into_iter().zip(planted.iter().copied().zip(causes)).collect();
-        Ok(Self { design: design.clone(), groups, planted, order: model.order(), causes, block_seed: rng.next_u64() })
+        let block_seed = rng.next_u64();
+        let mut simulation =
+            Self { design: design.clone(), groups, planted, order: model.order(), causes, block_seed, values: None };
+        simulation.values = model.is_quantitative().then(|| simulation.draw_values(model, &mut rng));
+        Ok(simulation)
+    }
+
+    /// Each sample's trait: the mean of its cell, the effects of its other variants and its population, and noise.
+    fn draw_values(&self, model: &Model, rng: &mut impl Rng) -> Vec<f64> {
+        let haplotypes = |index: &VariantIndex| {
+            let block = index.0 as usize / self.block_length();
+            self.draw_origin(block, &mut self.generator(block)).1
+        };
+        let causal = Vec::from_iter(self.causal().iter().map(haplotypes));
+        let shift = self.design.populations.map_or(0.0, |populations| populations.effect);
+        let mut values = Vec::from_iter(self.populations().enumerate().map(|(sample, population)| {
+            let cell = causal.iter().fold(0, |cell, words| 3 * cell + copies_at(words, sample));
+            model.table()[cell] + shift * population as f64 + rng.sample::<f64, _>(StandardNormal)
+        }));
+        let effect = self.design.main_effects.map_or(0.0, |effects| effects.effect);
+        for words in self.main_effects().iter().map(haplotypes) {
+            values
+                .iter_mut()
+                .enumerate()
+                .for_each(|(sample, value)| *value += effect * copies_at(&words, sample) as f64);
+        }
+        values
     }
 
     /// The model's variants, in the order of its table.
@@ -84,7 +112,11 @@ impl Simulation {
         self.design.block_length()
     }
 
+    /// The trait, of either kind.
     pub fn classes(&self) -> Trait {
+        if let Some(values) = &self.values {
+            return Trait::Values(values.iter().copied().map(Some).collect());
+        }
         Trait::Classes(self.groups.iter().flat_map(|group| group.samples.clone().map(|_| Some(group.class))).collect())
     }
 
@@ -139,25 +171,30 @@ impl Simulation {
         Cohort::new(packer.sizes(), members, words)
     }
 
-    /// Draws one variant, the causal one if the block has it, and walks outwards from there: along the way a
-    /// haplotype keeps its allele with probability r, and otherwise draws it afresh.
-    fn draw_block(&self, block: usize, rows: &mut [u8]) {
-        let rng = &mut Xoshiro256PlusPlus::seed_from_u64(self.block_seed.wrapping_add(block as u64));
-        let cause = self.causes.get(&block);
-        let (frequencies, start) = match cause {
-            Some((_, Cause::Model { maf, haplotypes })) => ([*maf; 2], haplotypes.clone()),
-            _ => {
-                let odds_ratio =
-                    if let Some((_, Cause::MainEffect { odds_ratio })) = cause { *odds_ratio } else { 1.0 };
-                let frequencies = self.draw_frequencies(rng);
-                let mut haplotypes = vec![0; self.samples().div_ceil(SAMPLES_PER_WORD)];
-                self.redraw(&mut haplotypes, None, frequencies, odds_ratio, rng);
-                (frequencies, haplotypes)
-            }
-        };
+    fn generator(&self, block: usize) -> Xoshiro256PlusPlus {
+        Xoshiro256PlusPlus::seed_from_u64(self.block_seed.wrapping_add(block as u64))
+    }
 
+    /// The frequencies and the haplotypes of the variant that a block starts from: the causal one, if it has one.
+    fn draw_origin(&self, block: usize, rng: &mut impl Rng) -> ([f64; 2], Vec<u64>) {
+        let odds_ratio = match self.causes.get(&block) {
+            Some((_, Cause::Model { maf, haplotypes })) => return ([*maf; 2], haplotypes.clone()),
+            Some((_, Cause::MainEffect { effect })) => *effect,
+            None => 1.0,
+        };
+        let frequencies = self.draw_frequencies(rng);
+        let mut haplotypes = vec![0; self.samples().div_ceil(SAMPLES_PER_WORD)];
+        self.redraw(&mut haplotypes, None, frequencies, odds_ratio, rng);
+        (frequencies, haplotypes)
+    }
+
+    /// Draws one variant, and walks outwards from there: along the way a haplotype keeps its allele with probability
+    /// r, and otherwise draws it afresh.
+    fn draw_block(&self, block: usize, rows: &mut [u8]) {
+        let rng = &mut self.generator(block);
+        let (frequencies, start) = self.draw_origin(block, rng);
         let bytes = row_bytes(self.samples());
-        let origin = cause.map_or(0, |(index, _)| index.0 as usize % self.design.block_length());
+        let origin = self.causes.get(&block).map_or(0, |(index, _)| index.0 as usize % self.design.block_length());
         let (before, rest) = rows.split_at_mut(origin * bytes);
         let (own, after) = rest.split_at_mut(bytes);
         write_calls(&start, self.design.missing, own, rng);
@@ -201,8 +238,8 @@ fn variants_of(design: &Design, block: usize) -> Range<usize> {
 }
 
 fn groups(design: &Design) -> Vec<Group> {
-    // The first population's share of the controls, then of the cases.
-    let shares = design.populations.map_or([1.0; 2], |populations| [0.5, 1.0 / (1.0 + populations.odds_ratio)]);
+    // The first population's share of the controls, then of any cases.
+    let shares = design.populations.map_or([1.0; 2], |populations| [0.5, 1.0 / (1.0 + populations.effect)]);
     let classes = [(Class::Control, 0, design.controls), (Class::Case, design.controls, design.cases)];
     let split = |(class, start, size): (Class, usize, usize)| {
         let middle = start + (size as f64 * shares[class as usize]).round() as usize;

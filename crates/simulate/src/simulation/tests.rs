@@ -3,7 +3,7 @@
 use genotypes::call_at;
 
 use super::*;
-use crate::{Linkage, MainEffects, Populations, published, pure};
+use crate::{Family, Linkage, MainEffects, Populations, published, pure};
 
 /// Copies of the counted allele per variant and sample; NaN is missing.
 fn dosages(simulation: &Simulation) -> Vec<Vec<f64>> {
@@ -39,7 +39,7 @@ fn a_cohort_has_the_asked_maf_prevalence_and_heritability() {
         let simulation = Simulation::new(&model, &Design::new(4, EACH, EACH), 2).unwrap();
         let calls = dosages(&simulation);
         let causal: Vec<&Vec<f64>> = simulation.causal().iter().map(|index| &calls[index.0 as usize]).collect();
-        let mut shares = vec![[0.0; 2]; model.penetrance().len()];
+        let mut shares = vec![[0.0; 2]; model.table().len()];
         for sample in 0..2 * EACH {
             shares[causal.iter().fold(0, |cell, calls| 3 * cell + calls[sample] as usize)][sample / EACH] +=
                 1.0 / EACH as f64;
@@ -100,8 +100,7 @@ fn linkage_decays_within_a_block_and_ends_with_it() {
 
 #[test]
 fn main_effects_have_their_odds_ratio_and_no_other_variant_has_one() {
-    let design =
-        Design { main_effects: Some(MainEffects { count: 3, odds_ratio: 2.0 }), ..Design::new(8, 30_000, 30_000) };
+    let design = Design { main_effects: Some(MainEffects { count: 3, effect: 2.0 }), ..Design::new(8, 30_000, 30_000) };
     let simulation = Simulation::new(&Model::null(), &design, 6).unwrap();
     assert_eq!(simulation.main_effects().len(), 3);
     for (i, calls) in dosages(&simulation).iter().enumerate() {
@@ -113,8 +112,7 @@ fn main_effects_have_their_odds_ratio_and_no_other_variant_has_one() {
 
 #[test]
 fn populations_differ_by_the_asked_fst_and_odds() {
-    let design =
-        Design { populations: Some(Populations { fst: 0.1, odds_ratio: 3.0 }), ..Design::new(1500, 400, 1000) };
+    let design = Design { populations: Some(Populations { fst: 0.1, effect: 3.0 }), ..Design::new(1500, 400, 1000) };
     let simulation = Simulation::new(&Model::null(), &design, 7).unwrap();
     assert_eq!(simulation.populations().skip(1000).sum::<usize>(), 300);
     // Hudson's estimator, from the two populations' controls.
@@ -125,6 +123,52 @@ fn populations_differ_by_the_asked_fst_and_odds() {
         total += p * (1.0 - q) + q * (1.0 - p);
     }
     assert_near(between / total, 0.1, 0.012);
+}
+
+fn values(simulation: &Simulation) -> Vec<f64> {
+    let known = simulation.classes();
+    assert!(known.is_quantitative());
+    (0..known.len()).map(|sample| known.value(sample).unwrap()).collect()
+}
+
+#[test]
+fn a_quantitative_trait_has_the_asked_share_of_variance_between_its_cells() {
+    let models = [
+        (published("DNME-66").unwrap().quantitative().unwrap(), 0.4),
+        (Family::Threshold.of_means(3, &[0.3], 0.2).unwrap(), 0.2),
+        (Family::Product.of_interaction(2, &[0.2, 0.4], 0.05).unwrap(), 0.05),
+    ];
+    for (model, share) in models {
+        let simulation = Simulation::new(&model, &Design::new(5, 0, 60_000), 10).unwrap();
+        let (calls, values) = (dosages(&simulation), values(&simulation));
+        let cell = |sample: usize| {
+            simulation.causal().iter().fold(0, |cell, at| 3 * cell + calls[at.0 as usize][sample] as usize)
+        };
+        let mut members = vec![Vec::new(); model.table().len()];
+        values.iter().enumerate().for_each(|(sample, &value)| members[cell(sample)].push(value));
+        let means = Vec::from_iter(members.iter().map(|values| average(values)));
+        assert_near(r2(&values, &Vec::from_iter((0..values.len()).map(|sample| means[cell(sample)]))), share, 0.01);
+    }
+}
+
+#[test]
+fn main_effects_and_populations_add_to_a_quantitative_trait() {
+    let design = Design {
+        linkage: Some(Linkage { r2: 0.0, block: 3 }),
+        main_effects: Some(MainEffects { count: 2, effect: 0.3 }),
+        populations: Some(Populations { fst: 1e-6, effect: -1.0 }),
+        maf_range: [0.3, 0.5],
+        ..Design::new(12, 0, 40_000)
+    };
+    let simulation = Simulation::new(&Model::null().quantitative().unwrap(), &design, 11).unwrap();
+    let values = values(&simulation);
+    assert_near(average(&values[20_000..]) - average(&values[..20_000]), -1.0, 0.04);
+    for (at, calls) in dosages(&simulation).iter().enumerate() {
+        let given =
+            |copies| average(&Vec::from_iter(values.iter().zip(calls).filter(|of| *of.1 == copies).map(|of| *of.0)));
+        let expected = if simulation.main_effects().contains(&VariantIndex(at as u32)) { 0.3 } else { 0.0 };
+        assert_near(given(1.0) - given(0.0), expected, 0.05);
+    }
 }
 
 #[test]

@@ -57,16 +57,23 @@ pub fn plant(options: &Options, context: &Context) -> Result<Planted> {
     let (model, design) = options.settings.resolve()?;
     let simulation = Simulation::new(&model, &design, context.seed)?;
     let mut summary = Summary::default();
-    let sizes = [(design.variants, "variant"), (design.cases, "case"), (design.controls, "control")];
-    summary.say(format!("Cohort: {}", sizes.map(|(count, noun)| counted(count, noun)).join(", ")));
-    summary.count("variants", design.variants).count("cases", design.cases).count("controls", design.controls);
+    let samples = match model.is_quantitative() {
+        true => vec![(design.controls, "sample")],
+        false => vec![(design.cases, "case"), (design.controls, "control")],
+    };
+    let sizes = [vec![(design.variants, "variant")], samples].concat();
+    sizes.iter().for_each(|(count, noun)| _ = summary.count(&format!("{noun}s"), count));
+    summary
+        .say(format!("Cohort: {}", Vec::from_iter(sizes.iter().map(|&(count, noun)| counted(count, noun))).join(", ")));
     if model.order() > 0 {
         summary.say(format!(
-            "Planted {}: model {}, heritability {:.3}, prevalence {:.3}",
+            "Planted {}: model {}, heritability {:.3}, {}",
             ids(&simulation, simulation.causal()).join(" x "),
             options.settings.model_name(),
             model.heritability(),
-            model.prevalence()
+            model
+                .prevalence()
+                .map_or("a quantitative trait".into(), |prevalence| format!("prevalence {prevalence:.3}"))
         ));
     }
     Ok(Planted { truth: truth(options, &model, &simulation, context.seed), simulation, summary })
@@ -133,8 +140,9 @@ fn truth(options: &Options, model: &Model, simulation: &Simulation, seed: u64) -
         "model": options.settings.model_name(),
         "causal": ids(simulation, simulation.causal()),
         "maf": model.mafs(),
-        "penetrance": planted.then(|| model.penetrance()),
-        "prevalence": planted.then(|| model.prevalence()),
+        "penetrance": (planted && !model.is_quantitative()).then(|| model.table()),
+        "means": (planted && model.is_quantitative()).then(|| model.table()),
+        "prevalence": model.prevalence().filter(|_| planted),
         "heritability": planted.then(|| model.heritability()),
         "main_effects": ids(simulation, simulation.main_effects()),
         "population": options.settings.fst.map(|_| simulation.populations().collect::<Vec<_>>()),
