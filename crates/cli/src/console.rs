@@ -107,15 +107,8 @@ impl Console {
 impl Task {
     fn show(&mut self, done: u64, terminal: bool) {
         let elapsed = self.started.elapsed();
-        let share = self.total.map(|total| (done as f64 / total.max(1) as f64).min(1.0));
-        let state = || match share {
-            Some(share) if share > 0.0 => {
-                let left = units::duration((elapsed.as_secs_f64() * (1.0 - share) / share).ceil());
-                format!("{:.0}%, about {left} left", (100.0 * share).floor())
-            }
-            Some(_) => "starting".to_owned(),
-            None => format!("{} so far", units::grouped(done)),
-        };
+        let share = share(done, self.total);
+        let state = || progress(done, self.total, elapsed);
         if terminal && elapsed >= BAR_DELAY {
             let template = if share.is_some() { "{prefix} [{bar:30}] {msg}" } else { "{prefix}: {msg}" };
             let bar = self.bar.get_or_insert_with(|| {
@@ -128,6 +121,22 @@ impl Task {
             say(&format!("{}: {}", self.name, state()));
             self.next_line = elapsed + elapsed.min(LONGEST_SILENCE);
         }
+    }
+}
+
+fn share(done: u64, total: Option<u64>) -> Option<f64> {
+    total.map(|total| (done as f64 / total.max(1) as f64).min(1.0))
+}
+
+/// How far a task has come, in words.
+pub fn progress(done: u64, total: Option<u64>, elapsed: Duration) -> String {
+    match share(done, total) {
+        Some(share) if share > 0.0 => {
+            let left = units::duration((elapsed.as_secs_f64() * (1.0 - share) / share).ceil());
+            format!("{:.0}%, about {left} left", (100.0 * share).floor())
+        }
+        Some(_) => "starting".to_owned(),
+        None => format!("{} so far", units::grouped(done)),
     }
 }
 

@@ -71,7 +71,7 @@ steps! {
 
 impl Step {
     /// A command whose subcommands are the stages.
-    pub(crate) fn command() -> clap::Command {
+    pub fn command() -> clap::Command {
         Self::augment_subcommands(clap::Command::new("epistream"))
     }
 }

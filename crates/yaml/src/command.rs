@@ -16,7 +16,7 @@ use stages::{Result, score::EVERY_VARIANT};
 use crate::{Entry, Place, Scope};
 
 /// An option's key: its flag, or for a positional argument its field.
-fn key_of(option: &Arg) -> String {
+pub fn key_of(option: &Arg) -> String {
     option.get_long().map_or_else(|| option.get_id().as_str().replace('_', "-"), str::to_owned)
 }
 

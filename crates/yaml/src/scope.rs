@@ -25,11 +25,17 @@ pub struct Scope {
     /// The folder of the pipeline file.
     folder: PathBuf,
     names: Vec<(String, Vec<Word>)>,
+    is_literal: bool,
 }
 
 impl Scope {
     pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), names: Vec::new() }
+        Self { folder: folder.to_owned(), names: Vec::new(), is_literal: false }
+    }
+
+    /// For values that come from no pipeline, in which `${` is only text.
+    pub fn literal() -> Self {
+        Self { is_literal: true, ..Self::new(Path::new("")) }
     }
 
     /// A later definition hides an earlier one.
@@ -47,7 +53,7 @@ impl Scope {
     }
 
     fn substitute(&self, text: &str, place: &Place) -> Result<Vec<Word>> {
-        let Some((before, rest)) = text.split_once("${") else {
+        let Some((before, rest)) = text.split_once("${").filter(|_| !self.is_literal) else {
             return Ok(vec![Word { text: text.to_owned(), from_working_folder: place.on_command_line }]);
         };
         let (name, after) = rest.split_once('}').ok_or_else(|| place.error("a `${` has no closing `}`"))?;

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use samples::{
-    Result,
+    Named, Result, Roster,
     error::{fail, some_of},
     names::{FAMILIES, IDS, TRAITS},
     read_roster,
@@ -48,16 +48,19 @@ impl Header<'_> {
         let describes_variants = is_named || is_placed || (variant.id.is_some() && variant.has_alleles());
         let has_calls = (describes_variants || variant.id.is_some()) && self.find(CALLS).is_some();
         let is_narrow = describes_variants && self.names.len() <= variant.all().len() + 3;
+        let pheno = self.options.traits.pheno.as_ref().map(|path| Named::among(path, &self.options.traits.frames));
         if has_samples && (has_calls || is_narrow || (is_named && !names_variants)) {
             Ok(Layout::Calls)
         } else if describes_variants && !names_variants && (is_placed || !has_samples) {
             Ok(Layout::Variants)
         } else if has_samples || has_trait || 4 * variant_like > self.names.len() {
             Ok(Layout::Samples)
-        } else if let Some(pheno) = self.options.traits.pheno.as_ref().filter(|pheno| pheno.is_file() || pheno.is_dir())
+        } else if let Some(pheno) =
+            pheno.filter(|pheno| pheno.frame.is_some() || pheno.path.is_file() || pheno.path.is_dir())
         {
             // Only a row per variant has sample IDs for column names.
-            let rows = read_roster(pheno, 0).map(|roster| roster.samples).unwrap_or_default();
+            let roster = pheno.frame.map_or_else(|| read_roster(pheno.path, 0), |frame| Roster::of_frame(frame, None));
+            let rows = roster.map(|roster| roster.samples).unwrap_or_default();
             let ids: HashSet<_> = rows.iter().flat_map(|row| [&row.family, &row.id]).flatten().collect();
             let samples = self.names.iter().filter(|name| ids.contains(name)).count();
             Ok(if 2 * samples >= self.names.len().min(rows.len()).max(3) { Layout::Variants } else { Layout::Samples })
