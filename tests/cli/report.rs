@@ -48,6 +48,57 @@ fn genes_are_matched_by_place_within_the_window() {
 }
 
 #[test]
+fn figures_are_written_in_the_place_of_earlier_ones() {
+    let folder = scanned();
+    folder.write("figures/finding_2.svg", "of an earlier run");
+    folder.write("figures/mine.svg", "the user's");
+    folder.run("report scan --figures figures --out r.html");
+    assert_eq!(
+        folder.list("figures"),
+        ["finding_1.svg", "manhattan.svg", "map.svg", "mine.svg", "qq.svg", "snp_network.svg"]
+    );
+    assert!(folder.read("figures/finding_1.svg").contains("snp2 × snp7, checked p = "));
+}
+
+#[test]
+fn a_dry_run_gives_the_time_and_the_memory_and_a_smaller_budget_is_refused() {
+    let folder = scanned();
+    let stated = folder.run("report scan --dry-run --out new/r.html").says(&["Time: about"]).stderr;
+    let megabytes: u64 = stated.split_once("up to ").unwrap().1.split_once(" MB").unwrap().0.parse().unwrap();
+    let refused = folder.fail(&format!("report scan --memory {}M --out new/r.html", megabytes - 1));
+    refused.says(&[&format!("needs up to {megabytes} MB"), "--memory"]);
+    assert!(folder.list("new").is_empty());
+    folder.run(&format!("report scan --memory {megabytes}M --out new/r.html"));
+}
+
+#[test]
+fn the_methods_follow_the_options_and_cite_what_was_used() {
+    let folder = scanned();
+    let plain = folder.read("scan/report.html");
+    for words in [
+        "300 cases and 300 controls",
+        "all 66 pairs",
+        "HSIC-CR (Zheng et al. 2022)",
+        "Mathematics 10:4134",
+        "p &lt; 7.6e-4",
+    ] {
+        assert!(plain.contains(words), "{words}");
+    }
+    folder.run(
+        "scan cohort.bed --score interaction --search harmony --evaluations 30 --min-maf 0.2 --alpha 0.01 --out other",
+    );
+    let other = folder.read("other/report.html");
+    for words in [
+        "with a minor allele frequency below 0.2",
+        "A harmony search (Tuo et al. 2016) scored 30 of",
+        "correction of 0.01",
+    ] {
+        assert!(other.contains(words), "{words}");
+    }
+    assert!(!other.contains("Zheng") && !plain.contains("Tuo"));
+}
+
+#[test]
 fn bad_input_is_named_and_writes_nothing() {
     let folder = scanned();
     Cohort::random(12, 600, 2).write_bed(&folder, "other");

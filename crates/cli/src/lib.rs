@@ -38,8 +38,10 @@ fn run(arguments: &Arguments, console: &Console) -> Result<()> {
         Command::Run(options) => pipeline::run(options, &arguments.resources, console)?,
         Command::Schema => return print(|out| out.write_all(pipeline::schema().as_bytes())),
         Command::Show(options) => {
-            let view = show::View::open(options)?;
-            return print(|out| view.write(out));
+            return arguments.resources.provide(console, |context| {
+                let view = show::View::open(options, context)?;
+                print(|out| view.write(out))
+            });
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -59,7 +61,9 @@ fn run(arguments: &Arguments, console: &Console) -> Result<()> {
 fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::input(format!("cannot write: {error}"))),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(error.downcast().unwrap_or_else(|error| Error::input(format!("cannot write: {error}"))))
+        }
         _ => Ok(()),
     }
 }

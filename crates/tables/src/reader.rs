@@ -1,6 +1,6 @@
 //! Opens a Parquet table and checks its metadata.
 
-use std::{fmt::Display, fs::File, io::Read, path::Path};
+use std::{collections::HashSet, fmt::Display, fs::File, io::Read, path::Path};
 
 use arrow_array::RecordBatch;
 use parquet::{
@@ -91,8 +91,12 @@ impl Reader {
 
     /// Some columns, a few thousand rows at a time. The parts have no metadata.
     pub fn parts<'a>(&self, columns: impl IntoIterator<Item = &'a str>) -> Result<impl Iterator<Item = Result<Table>>> {
+        // Not by path, since a name may hold a dot.
+        let wanted = HashSet::<&str>::from_iter(columns);
+        let fields = self.footer.schema().fields().iter().enumerate();
+        let places = fields.filter(|(_, field)| wanted.contains(field.name().as_str())).map(|(place, _)| place);
         let batches =
-            self.batches(ProjectionMask::columns(self.footer.parquet_schema(), columns), self.part_rows(), usize::MAX)?;
+            self.batches(ProjectionMask::roots(self.footer.parquet_schema(), places), self.part_rows(), usize::MAX)?;
         Ok(batches.map(|rows| Ok(Table { path: self.head.path.clone(), rows: rows?, metadata: None })))
     }
 
