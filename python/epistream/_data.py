@@ -67,7 +67,7 @@ def frame_of(data: Data, name: str, column: str) -> Data:
 
 def column_of(values: "np.ma.MaskedArray[Any, Any]") -> pl.Series:
     if values.dtype.kind in "biuf" and not np.ma.is_masked(values):
-        return pl.Series(values.data.astype(values.dtype.newbyteorder("=")))
+        return pl.Series(values.data.astype(np.float64 if values.dtype.kind == "f" else np.int64))
     return pl.Series([None if value is None else str(value) for value in values.tolist()], dtype=pl.String)
 
 

@@ -206,6 +206,7 @@ X, Y = np.random.default_rng(3).integers(0, 3, (40, 6)), np.arange(40) % 2
         (lambda: es.scan(X), "no trait"),
         (lambda: es.scan(X, Y * 0), "both cases and controls are needed"),
         (lambda: es.scan(X, []), "<y>: it has no rows"),
+        (lambda: es.scan(X, Y, {"s": Y / 3, "age": Y}), "column 's' holds measurements"),
         (lambda: es.scan(X, 1), "<y>: this int is no table"),
         (lambda: es.scan(X[:, 0], Y), "<X>: it needs two dimensions"),
         (lambda: es.scan(X[:0], Y), "<X>: its shape is 0 x 6"),

@@ -8,7 +8,7 @@ use genotypes::{CompactString, Sample, format_compact};
 use crate::{
     Frame, Named, Result,
     columnar::Dataset,
-    error::fail,
+    error::{fail, quote},
     file,
     matching::match_samples,
     names::{self, is_among, is_id_name},
@@ -79,7 +79,13 @@ impl Roster {
         if dataset.rows() == 0 {
             fail!(&frame.name, "it has no rows; give one for each sample");
         }
-        Self::of_columns(&frame.name, dataset.rows(), columnar_fields(&dataset)?, id_column)
+        let fields = columnar_fields(&dataset)?;
+        let is_float = |name: &str| frame.schema.field_with_name(name).is_ok_and(|of| of.data_type().is_floating());
+        let has_fractions = |field: &Field| is_float(&field.name) && field.values.iter().any(|id| id.contains('.'));
+        if let Some(field) = fields.iter().find(|field| is_id_name(&field.name) && has_fractions(field)) {
+            fail!(&frame.name, "column {} holds measurements, and is named as IDs are; rename it", quote(&field.name));
+        }
+        Self::of_columns(&frame.name, dataset.rows(), fields, id_column)
     }
 }
 
