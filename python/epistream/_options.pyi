@@ -178,23 +178,29 @@ class TestOptions(TypedDict, total=False):
 class SimulateOptions(TypedDict, total=False):
     model: str | float | None
     penetrance: float | Sequence[float] | None
+    means: float | Sequence[float] | None
     order: int | None
     maf: float | Sequence[float] | None
     heritability: float | None
+    odds_ratio: float | None
+    variance_explained: float | None
     prevalence: float | None
     quantile: int | None
     model_seed: int | None
     variants: int | None
     cases: int | None
     controls: int | None
+    samples: int | None
     maf_range: float | Sequence[float] | None
     missing: float | None
     ld: float | None
     ld_block: int | None
     main_effects: int | None
     main_odds_ratio: float | None
+    main_beta: float | None
     fst: float | None
     population_odds_ratio: float | None
+    population_shift: float | None
     threads: int | None
     memory: str | int | None
     seed: int | None
