@@ -116,7 +116,7 @@ fn a_long_table_is_shown_whole_and_in_line() {
     let folder = Folder::new();
     folder.run("simulate --model null --variants 20000 --cases 20 --out c.bed");
     folder.run("filter c.bed --out v.parquet");
-    let shown = folder.run("show v.parquet --rows 19999 --columns id,index --memory 64M").stdout;
+    let shown = folder.run("show v.parquet --rows 19999 --columns id,index --threads 2 --memory 64M").stdout;
     let lines = Vec::from_iter(shown.lines());
     assert_eq!([lines[1], lines[19_999]], ["snp1          0", "snp19999  19998"]);
     assert!(lines[20_000].starts_with("(19,999 of 20,000 rows"));

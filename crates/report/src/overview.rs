@@ -4,6 +4,9 @@ use foldhash::HashMap;
 
 use crate::{Genome, Row, Verdict, plot::map::Map, row::Rank};
 
+/// The strongest rows come first, and so do their causes.
+const MOST_CAUSES: usize = 10_000;
+
 #[derive(Debug, Default)]
 pub struct Overview {
     pub genome: Genome,
@@ -33,9 +36,10 @@ impl Overview {
         self.counts[row.verdict as usize] += 1;
         self.findings += usize::from(row.is_finding());
         if let Some(cause) = row.explained_by {
-            match self.causes.get_mut(cause) {
-                Some(count) => *count += 1,
-                None => _ = self.causes.insert(cause.to_owned(), 1),
+            if let Some(count) = self.causes.get_mut(cause) {
+                *count += 1;
+            } else if self.causes.len() < MOST_CAUSES {
+                self.causes.insert(cause.to_owned(), 1);
             }
         }
         if let Some(concordant) = row.concordant {

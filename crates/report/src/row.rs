@@ -101,8 +101,8 @@ pub struct Hit<'a> {
     pub clump: Option<i64>,
     /// Of the product of the allele counts: in this cohort, in the one that discovered it, and in both.
     pub effects: [Option<Interval>; 3],
-    /// One value for each of [`Study::statistics`](crate::Study::statistics).
-    pub statistics: Vec<Option<f64>>,
+    /// One value for each of [`Study::statistics`](crate::Study::statistics), or NaN.
+    pub statistics: Vec<f64>,
 }
 
 impl Hit<'_> {

@@ -124,10 +124,10 @@ fn why_untested(study: &Study) -> String {
 fn causes(study: &Study) -> String {
     let mut causes = Vec::from_iter(&study.overview.causes);
     causes.sort_unstable_by_key(|&(name, count)| (Reverse(count), name));
-    let (named, others) = causes.split_at(causes.len().min(MOST_CAUSES));
-    let named = named.iter().map(|&(name, &count)| format!("{} by {}", grouped(count), cause::noun(name)));
-    let rest: usize = others.iter().map(|cause| cause.1).sum();
-    let rest = (rest > 0).then(|| format!("{} by {}", grouped(rest), counted(others.len(), "other cause")));
+    causes.truncate(MOST_CAUSES);
+    let named = causes.iter().map(|&(name, &count)| format!("{} by {}", grouped(count), cause::noun(name)));
+    let rest = study.overview.count(Verdict::Confounded).saturating_sub(causes.iter().map(|cause| cause.1).sum());
+    let rest = (rest > 0).then(|| format!("{} otherwise", grouped(rest)));
     if causes.is_empty() { String::new() } else { format!(": {}", listed(named.chain(rest))) }
 }
 
@@ -192,7 +192,7 @@ mod tests {
             [
                 "No finding: no interaction held up",
                 "8 pairs passed the threshold but proved confounded: \
-                 3 by the trait's scale, 2 by rs2, 1 by rs1 and 2 by 2 other causes."
+                 3 by the trait's scale, 2 by rs2, 1 by rs1 and 2 otherwise."
             ]
         );
     }

@@ -1,7 +1,9 @@
 //! The hits as the JSON that table.js reads.
 
 use foldhash::HashMap;
+use maud::Render;
 use model::Cells;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::{Hit, Interval, Study, Verdict, cause};
@@ -23,21 +25,24 @@ const TESTS: [(&str, &str); 10] = [
     ("combined", "Product in both cohorts"),
 ];
 
-/// The JSON, and how many of the hits it holds. They come by rank, and so leads before their followers.
-pub fn encode(study: &Study, hits: &[&Hit]) -> (String, usize) {
-    let mut encoder = Encoder::default();
-    for hit in hits {
-        if encoder.bytes() > MOST_BYTES {
-            break;
-        }
-        encoder.add(study, hit);
-    }
-    let (mut verdicts, mut statistics) = (List::default(), List::default());
-    Verdict::ALL.into_iter().for_each(|verdict| _ = verdicts.push((verdict.name(), verdict.label())));
-    study.statistics.iter().for_each(|column| _ = statistics.push(label(column)));
-    let lists = [&verdicts, &statistics, &encoder.causes, &encoder.variants, &encoder.rows];
-    let lists = lists.map(|list| format!("[{}]", String::from_utf8_lossy(&list.json)));
-    (format!("[{},{}]", study.cases.is_none(), lists.join(",")), encoder.rows.items)
+/// The hits whose numbers are written out at a time, on all threads.
+const BATCH: usize = 1024;
+
+/// The lists that the script reads. Rows name their variants, their cause and their lead by number.
+#[derive(Default)]
+pub struct Data<'a> {
+    is_quantitative: bool,
+    verdicts: List,
+    statistics: List,
+    causes: List,
+    variants: List,
+    rows: List,
+    /// The figures of each row.
+    measures: Vec<String>,
+    measure_bytes: usize,
+    variant_numbers: HashMap<u32, usize>,
+    cause_numbers: HashMap<&'a str, usize>,
+    leads: HashMap<i64, usize>,
 }
 
 /// A statistic's name, and whether it is a −log10 to show as a plain probability.
@@ -69,23 +74,30 @@ impl List {
     }
 }
 
-/// Rows name their variants, their cause and their lead by number.
-#[derive(Default)]
-struct Encoder<'a> {
-    variants: List,
-    causes: List,
-    rows: List,
-    variant_numbers: HashMap<u32, usize>,
-    cause_numbers: HashMap<&'a str, usize>,
-    leads: HashMap<i64, usize>,
-}
-
-impl<'a> Encoder<'a> {
-    fn bytes(&self) -> usize {
-        self.variants.json.len() + self.causes.json.len() + self.rows.json.len()
+impl<'a> Data<'a> {
+    /// Takes as many of the hits as there is room for. They come by rank, and so leads before their followers.
+    pub fn new(study: &Study, hits: &[&Hit<'a>]) -> Self {
+        let mut data = Self { is_quantitative: study.cases.is_none(), ..Self::default() };
+        Verdict::ALL.into_iter().for_each(|verdict| _ = data.verdicts.push((verdict.name(), verdict.label())));
+        study.statistics.iter().for_each(|column| _ = data.statistics.push(label(column)));
+        let measured =
+            hits.chunks(BATCH).flat_map(|batch| batch.par_iter().map(|hit| measures(hit)).collect::<Vec<_>>());
+        for (hit, measures) in hits.iter().zip(measured) {
+            data.add(study, hit, measures);
+            if data.measure_bytes + data.variants.json.len() + data.causes.json.len() + data.rows.json.len()
+                > MOST_BYTES
+            {
+                break;
+            }
+        }
+        data
     }
 
-    fn add(&mut self, study: &Study, hit: &Hit<'a>) {
+    pub fn rows(&self) -> usize {
+        self.rows.items
+    }
+
+    fn add(&mut self, study: &Study, hit: &Hit<'a>, measures: String) {
         let row = &hit.row;
         let members = Vec::from_iter((0..row.members.len()).map(|member| self.variant(study, hit, member)));
         let cause = row.explained_by.map(|name| {
@@ -93,15 +105,9 @@ impl<'a> Encoder<'a> {
             *self.cause_numbers.entry(name).or_insert_with(|| self.causes.push(words()))
         });
         let lead = hit.clump.map(|clump| *self.leads.entry(clump).or_insert(self.rows.items));
-        let verdict = (row.verdict as usize, cause, lead.filter(|_| row.is_follower), row.concordant);
-        let tests = [row.checked, row.interaction, hit.association].map(|level| level.map(|level| level as f32));
-        // A mean may differ from the next in its fifth digit.
-        let round = if matches!(hit.cells, Cells::Values(_)) { |value| value as f32 } else { short };
-        let estimate = |interval: Option<Interval>| interval.map(|interval| Estimate::new(interval, round));
-        let estimates = Vec::from_iter(Interval::of_cells(&hit.cells).into_iter().map(estimate));
-        let statistics = Vec::from_iter(hit.statistics.iter().map(|value| value.map(short)));
-        let counts = hit.cells.counts();
-        self.rows.push((members, verdict, tests, counts.cells(), estimates, hit.effects.map(estimate), statistics));
+        self.rows.push((members, row.verdict as usize, cause, lead.filter(|_| row.is_follower), row.concordant));
+        self.measure_bytes += measures.len();
+        self.measures.push(measures);
     }
 
     fn variant(&mut self, study: &Study, hit: &Hit, member: usize) -> usize {
@@ -113,6 +119,36 @@ impl<'a> Encoder<'a> {
             self.variants.push((locus.id, locus.chromosome(), pos, hit.genotypes(member), gene, alone))
         })
     }
+}
+
+/// Straight into the page, since it is most of it.
+impl Render for Data<'_> {
+    fn render_to(&self, page: &mut String) {
+        *page += &format!("[{}", self.is_quantitative);
+        for list in [&self.verdicts, &self.statistics, &self.causes, &self.variants, &self.rows] {
+            page.extend([",[", &String::from_utf8_lossy(&list.json), "]"]);
+        }
+        *page += ",[";
+        for (at, measures) in self.measures.iter().enumerate() {
+            page.extend([if at > 0 { "," } else { "" }, measures]);
+        }
+        *page += "]]";
+    }
+}
+
+/// A hit's numbers, as JSON.
+fn measures(hit: &Hit) -> String {
+    let tests = [hit.row.checked, hit.row.interaction, hit.association].map(|level| level.map(|level| level as f32));
+    // A mean may differ from the next in its fifth digit.
+    let round = if matches!(hit.cells, Cells::Values(_)) { |value| value as f32 } else { short };
+    let estimate = |interval: Option<Interval>| interval.map(|interval| Estimate::new(interval, round));
+    let estimates = Vec::from_iter(Interval::of_cells(&hit.cells).into_iter().map(estimate));
+    let statistics = Vec::from_iter(hit.statistics.iter().copied().map(short));
+    let counts = hit.cells.counts();
+    let measures = (tests, counts.cells(), estimates, hit.effects.map(estimate), statistics);
+    let mut json = serde_json::to_string(&measures).expect("plain data has a JSON form");
+    json.shrink_to_fit();
+    json
 }
 
 /// A value, with the ends of its interval if it has one.

@@ -1,8 +1,8 @@
 //! The table of hits. The page holds them as JSON, and its script draws the rows in view.
 
-use maud::{Markup, PreEscaped, html};
+use maud::{Markup, html};
 
-use super::data::encode;
+use super::data::Data;
 use crate::{
     Hit, Study, Verdict,
     words::{counted, grouped, listed},
@@ -16,10 +16,12 @@ const COLUMNS: [(&str, &str); 4] = [
     ("association", "Association p"),
 ];
 
-pub fn section(study: &Study) -> Option<Markup> {
+/// The section, if there is a row to show, and the data for its script.
+pub fn section<'a>(study: &Study<'a>) -> (Option<Markup>, Data<'a>) {
     let hits = study.by_rank();
-    let (data, shown) = encode(study, &hits);
-    (shown > 0).then(|| {
+    let data = Data::new(study, &hits);
+    let shown = data.rows();
+    let section = (shown > 0).then(|| {
         html! {
             @if shown < study.overview.rows() {
                 p #left-out .note {
@@ -37,9 +39,9 @@ pub fn section(study: &Study) -> Option<Markup> {
             }
             .browser .wide[study.order > 2] { (table(study)) (picture(study)) }
             noscript { p .note { "The table needs JavaScript." } }
-            script #data type="application/json" { (PreEscaped(data)) }
         }
-    })
+    });
+    (section, data)
 }
 
 fn table(study: &Study) -> Markup {
@@ -105,8 +107,8 @@ mod tests {
     fn a_long_table_is_cut_but_keeps_its_findings() {
         let mut rows = vec![Row::between(&["a", "b", "c", "d", "e"], Verdict::Confounded); 2200];
         rows.push(Row::between(&["f", "g", "h", "i", "last"], Verdict::Interaction));
-        let html = section(&Study::of(rows)).unwrap().into_string();
-        assert!(html.len() < MOST_BYTES + 20_000);
+        let html = crate::page(&Study::of(rows));
+        assert!(html.len() < MOST_BYTES + 100_000);
         assert!(
             html.contains("\"last\"") && html.contains("of 2,201 combinations") && html.contains("marked confounded.")
         );

@@ -63,7 +63,7 @@ pub fn index(index: &Index) -> String {
             section #findings { h2 { "Findings" } .card .scroll { (finding_table(index)) } }
         }
     };
-    document(&format!("{cohort} · {}", counted(traits.len(), "trait")), html! {}, body)
+    document(&format!("{cohort} · {}", counted(traits.len(), "trait")), html! {}, body, None)
 }
 
 fn link(of: &IndexedTrait) -> Markup {

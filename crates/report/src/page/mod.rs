@@ -9,6 +9,7 @@ mod provenance;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use self::data::Data;
 use crate::{
     Study, Verdict,
     figures::{self, Figure},
@@ -21,7 +22,8 @@ const SCRIPTS: [&str; 4] =
 
 /// The whole report as HTML.
 pub fn page(study: &Study) -> String {
-    let (hits, (genome, networks)) = rayon::join(|| hits::section(study), || (genome(study), networks::section(study)));
+    let ((hits, data), (genome, networks)) =
+        rayon::join(|| hits::section(study), || (genome(study), networks::section(study)));
     let sections = [
         ("hits", if study.overview.significant() > 0 { "Hits" } else { "The best of those tested" }, hits),
         ("genome", "Across the genome", genome),
@@ -35,12 +37,11 @@ pub fn page(study: &Study) -> String {
     let body = html! {
         (answer::header(study, &title))
         @for (id, heading, body) in sections() { section id=(id) { h2 { (heading) } (body) } }
-        script { @for script in SCRIPTS { (PreEscaped(script)) } }
     };
-    document(&title, links, body)
+    document(&title, links, body, Some(&data))
 }
 
-fn document(title: &str, links: Markup, body: Markup) -> String {
+fn document(title: &str, links: Markup, body: Markup, data: Option<&Data>) -> String {
     let document = html! {
         (DOCTYPE)
         html lang="en" {
@@ -58,6 +59,10 @@ fn document(title: &str, links: Markup, body: Markup) -> String {
             body {
                 nav { b { "epistream" } (links) }
                 main { (body) footer { "Made by epistream " (env!("CARGO_PKG_VERSION")) "." } }
+                @if let Some(data) = data {
+                    script #data type="application/json" { (data) }
+                    script { @for script in SCRIPTS { (PreEscaped(script)) } }
+                }
             }
         }
     };

@@ -1,10 +1,11 @@
 // The table of hits: its filters, order and pages, and the chosen row.
 
 // The layout is that of data.rs.
-function decode([isQuantitative, verdicts, statistics, causes, variantRows, hitRows]) {
+function decode([isQuantitative, verdicts, statistics, causes, variantRows, hitRows, measures]) {
   const variants = variantRows.map(([id, chrom, pos, genotypes, gene, alone]) => ({ id, chrom, pos, genotypes, gene, alone }));
-  const hits = hitRows.map(([numbers, [verdict, cause, lead, concordant], tests, counts, estimates, effects, values], number) => {
-    const [members, [checked, interaction, association]] = [numbers.map((at) => variants[at]), tests];
+  const hits = hitRows.map(([numbers, verdict, cause, lead, concordant], number) => {
+    const [[checked, interaction, association], counts, estimates, effects, values] = measures[number];
+    const members = numbers.map((at) => variants[at]);
     const [name, noun, condition] = causes[cause] ?? [];
     return {
       ...{ number, members, verdict, lead, concordant, checked, interaction, association, effects, values },
@@ -18,7 +19,7 @@ function decode([isQuantitative, verdicts, statistics, causes, variantRows, hitR
   return { isQuantitative, verdicts, statistics, variants, hits };
 }
 
-const study = find("#data") && decode(JSON.parse(find("#data").textContent));
+const study = decode(JSON.parse(find("#data").textContent));
 
 const collator = new Intl.Collator("en", { numeric: true });
 const ORDERS = {
@@ -208,7 +209,7 @@ function browse() {
   change(history.state);
 }
 
-if (study) {
+if (study.hits.length) {
   browse();
   const findings = study.hits.filter(({ verdict, lead }) => verdict === 0 && lead === null);
   find("#printed tbody")?.append(...findings.map(drawRow));

@@ -203,7 +203,7 @@ impl<'a> HitColumns<'a> {
                 association: get(&self.association, row),
                 clump: get(&self.clump, row),
                 effects: EFFECTS.map(|stem| self.effects.iter().find(|effect| effect.stem == stem)?.intervals[row]),
-                statistics: self.statistics.iter().map(|(_, column)| get(column, row)).collect(),
+                statistics: self.statistics.iter().map(|(_, column)| get(column, row).unwrap_or(f64::NAN)).collect(),
             })
         };
         cells.into_iter().zip(numbers).enumerate().map(hit).collect()

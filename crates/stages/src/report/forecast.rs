@@ -11,12 +11,18 @@ use crate::{
     units::{bytes, counted, duration},
 };
 
-/// The program, the plots, and the page with its copies.
-const OVERHEAD: u64 = 24 << 20;
+/// The program, its plots or its text, and what the allocator keeps of what has been freed.
+const OVERHEAD: u64 = 48 << 20;
+const THREAD_BYTES: u64 = 256 << 10;
 /// A notable row is held in parts and joined, as a hit, and in the page's network and text.
 const NOTABLE_COPIES: u64 = 5;
 /// A gene as it is read, and as it is looked up.
 const GENE_BYTES: u64 = 500;
+
+/// What a stage that streams a table holds besides, on the present pool of threads.
+pub fn overhead() -> u64 {
+    OVERHEAD + THREAD_BYTES * rayon::current_num_threads() as u64
+}
 
 /// The most that a report on these tables holds at once.
 pub fn memory(reporter: &Reporter, settings: &Extras, variants: Option<&Reader>, results: &Reader) -> Result<u64> {
@@ -30,7 +36,7 @@ pub fn memory(reporter: &Reporter, settings: &Extras, variants: Option<&Reader>,
     let edges = results.rows() * order * order.saturating_sub(1) / 2;
     let genes = reporter.gene_count() as u64;
     let networks = Networks::most_bytes(nodes, edges) + Networks::most_bytes(genes, edges.min(genes * genes));
-    Ok(OVERHEAD + notable + streams + genes * GENE_BYTES + if settings.networks.is_some() { networks } else { 0 })
+    Ok(overhead() + notable + streams + genes * GENE_BYTES + if settings.networks.is_some() { networks } else { 0 })
 }
 
 pub fn check_budget(memory: u64, settings: &Extras, context: &Context) -> Result<()> {

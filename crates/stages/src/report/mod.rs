@@ -14,6 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tables::{Kind, Output};
 
+pub(crate) use self::forecast::overhead;
 use self::parts::Stored;
 pub use self::{
     columns::marker_columns,

@@ -52,7 +52,7 @@ pub struct Stored<'a> {
     unread_seconds: Cell<f64>,
 }
 
-/// The values that a dry run reads in each pass: a few hundredths of a second's worth.
+/// A dry run reads the rows that hold this much.
 const SAMPLED_BYTES: u64 = 64 << 20;
 
 impl<'a> Stored<'a> {

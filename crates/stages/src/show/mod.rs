@@ -19,12 +19,11 @@ use self::{supplement::Column, text::Alignment};
 use crate::{
     Context, Error, Result,
     options::suggestion,
+    report::overhead,
     units::{bytes, counted, grouped, printable},
 };
 
 const DEFAULT_ROWS: usize = 20;
-/// The program, and a part of the table as derived columns and as text.
-const OVERHEAD: u64 = 32 << 20;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Options {
@@ -96,7 +95,7 @@ impl<'a> View<'a> {
                 .error(format!("has no column {absent}; --verdict and --leads need a table from test"))
                 .into());
         }
-        let needed = OVERHEAD + reader.streaming_bytes();
+        let needed = overhead() + reader.streaming_bytes();
         if needed > context.memory {
             return Err(head.error(format!("takes up to {} to read; raise --memory", bytes(needed))).into());
         }
