@@ -50,7 +50,7 @@ fn finding_file_name(place: usize) -> String {
 }
 
 pub(crate) fn map(study: &Study) -> Option<Figure> {
-    (study.overview.rows() > 0).then(|| Figure {
+    (!study.overview.map.is_empty()).then(|| Figure {
         name: "map",
         heading: "Where the hits are",
         svg: study.overview.map.draw(&study.overview),

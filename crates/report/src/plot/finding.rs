@@ -3,10 +3,7 @@
 
 use model::Cells;
 
-use crate::{
-    Chart, Hit, Interval, Point, Scale, Series,
-    words::{grouped, p_value},
-};
+use crate::{Chart, Hit, Interval, Point, Scale, Series, words::p_value};
 
 /// Beyond a pair, there is a panel for each genotype of the first members.
 pub fn finding(hit: &Hit, trait_name: &str) -> String {
@@ -14,7 +11,7 @@ pub fn finding(hit: &Hit, trait_name: &str) -> String {
     let (lines, across) = (members.len() - 2, members.len() - 1);
     let copies = |cell: usize, member: usize| cell / stats::cell_count(across - member) % 3;
     let placed = |member: usize| match members[member].place() {
-        Some((chrom, pos)) => format!("{} (chromosome {chrom}, {})", members[member].id, grouped(pos)),
+        Some((chrom, pos)) => format!("{} at {chrom}:{pos}", members[member].id),
         None => members[member].id.to_owned(),
     };
     let named = |member: usize, copies: usize| format!("{} {}", members[member].id, hit.genotypes(member)[copies]);
@@ -38,7 +35,7 @@ pub fn finding(hit: &Hit, trait_name: &str) -> String {
             Some(Point { value, interval: ends.map(Into::into) })
         };
         let series = |line: usize| Series {
-            name: format!("{}: {}", placed(lines), hit.genotypes(lines)[line]),
+            name: format!("{}, {}", placed(lines), hit.genotypes(lines)[line]),
             points: occurring(across).into_iter().map(|step| point(first + 3 * line + step)).collect(),
         };
         Chart {

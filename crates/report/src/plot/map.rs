@@ -38,6 +38,10 @@ impl Map {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.layers.iter().all(Dots::is_empty)
+    }
+
     pub fn draw(&self, overview: &Overview) -> Markup {
         let (legend, top) = verdict_legend(|verdict| overview.count(verdict) > 0, HALF_WIDTH);
         let axis = overview.genome.axis(|chromosome| self.chromosomes.contains(&chromosome));
