@@ -234,6 +234,8 @@ impl Judge<'_> {
                 let clumps = clumps_among(clumper, rows, places.into_iter(), |row| row.checked);
                 round.extend(clumps.into_iter().map(|clump| (clump, survived.clone())));
             }
+            // Neighbours in turn share their regions' fits.
+            round.sort_by_key(|(clump, _)| rows[clump[0]].combination);
             let check = |(clump, survived): &(Vec<usize>, Vec<Entered>)| {
                 let (findings, entered) =
                     checks.clump(&Vec::from_iter(clump.iter().map(|&at| &rows[at])), survived.clone());

@@ -1,12 +1,15 @@
 //! The polymorphic variants along their chromosomes, with the strength of each one's own association.
 
-use std::ops::Range;
+use std::{f64::consts::LOG10_2, ops::Range};
 
 use foldhash::HashMap;
 use genotypes::{CompactString, Member, VariantIndex};
+use stats::NegLog10P;
 
-/// The variants on either side of a member that are its region.
-const NEAR: usize = 50;
+/// The variants on either side of a member that are its region, at the least.
+const NEAR: usize = 45;
+/// Regions start and end at multiples of this, so that those of neighbouring hits are the same.
+const GRID: usize = 16;
 /// Beyond those, the strongest of each of some stretches is a suspect, since imputed variants lie very close,
 const STRETCHES: usize = 10;
 const STRETCH: usize = 200;
@@ -72,11 +75,16 @@ impl Survey {
             end += own.len();
             (own[0].chromosome, (end - own.len()..end, strongest(own, STRONGEST_OF_CHROMOSOME)))
         });
+        let mut strengths = Vec::from_iter(loci.iter().map(|locus| locus.strength));
+        let middle = strengths.len() / 2;
+        let median = (middle > 0).then(|| *strengths.select_nth_unstable_by(middle, f32::total_cmp).1);
+        let inflation = (f64::from(median.unwrap_or_default()) / LOG10_2).max(1.0);
         let common = Vec::from_iter(loci.iter().filter(|locus| locus.suits_panel).map(|locus| locus.index));
         Map {
             chromosomes: chromosomes.collect(),
             strongest: strongest(&loci, STRONGEST_OF_ALL),
             panel: thinned(&common, PANEL),
+            peak: inflation * NegLog10P::bonferroni(0.05, loci.len().max(1) as u128).0,
             ranks,
             loci,
         }
@@ -93,6 +101,8 @@ pub struct Map {
     chromosomes: HashMap<u32, (Range<usize>, Vec<VariantIndex>)>,
     strongest: Vec<VariantIndex>,
     panel: Vec<VariantIndex>,
+    /// The strength that is significant over the genome, allowing for the inflation of all.
+    peak: f64,
 }
 
 impl Map {
@@ -119,6 +129,11 @@ impl Map {
         self.loci[self.rank(variant)].strength.into()
     }
 
+    /// Whether a variant of its region has an effect that stands out from the genome's.
+    pub(crate) fn is_near_peak(&self, variant: VariantIndex) -> bool {
+        self.within(variant, NEAR).iter().any(|locus| f64::from(locus.strength) >= self.peak)
+    }
+
     /// The variants around this one, itself among them, in the order of the genome.
     pub(crate) fn region(&self, variant: VariantIndex) -> Vec<VariantIndex> {
         self.within(variant, NEAR).iter().map(|locus| locus.index).collect()
@@ -126,7 +141,8 @@ impl Map {
 
     /// Whether the regions of two variants meet.
     pub(crate) fn are_near(&self, first: VariantIndex, second: VariantIndex) -> bool {
-        self.chromosome(first) == self.chromosome(second) && self.rank(first).abs_diff(self.rank(second)) <= 2 * NEAR
+        self.chromosome(first) == self.chromosome(second)
+            && self.rank(first).abs_diff(self.rank(second)) <= 2 * NEAR + GRID
     }
 
     /// The variants that this one might be tagging, with repeats.
@@ -142,7 +158,9 @@ impl Map {
     fn within(&self, variant: VariantIndex, reach: usize) -> &[Locus] {
         let rank = self.rank(variant);
         let ranks = &self.chromosomes[&self.chromosome(variant)].0;
-        &self.loci[rank.saturating_sub(reach).max(ranks.start)..ranks.end.min(rank + reach + 1)]
+        let start = rank.saturating_sub(reach) / GRID * GRID;
+        let end = (rank + reach + 1).next_multiple_of(GRID);
+        &self.loci[start.max(ranks.start)..end.min(ranks.end)]
     }
 }
 

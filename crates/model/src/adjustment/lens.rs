@@ -39,7 +39,8 @@ pub(crate) struct View {
 impl Adjustment {
     /// With no members there is one cell, of every sample.
     pub fn lens(&self, cohort: &Cohort, members: &[VariantIndex]) -> Lens {
-        let lists = self.by_cell(members.len(), &search::cells(cohort, members));
+        let own_cells = search::cells(cohort, members);
+        let lists = self.by_cell(members.len(), &own_cells);
         let mut end = 0;
         let cells = Vec::from_iter(lists.iter().map(|list| {
             end += list.len();
@@ -47,32 +48,17 @@ impl Adjustment {
         }));
         let sorted = lists.concat();
         let lane = |lane: usize| Vec::from_iter(sorted.iter().map(|&sample| self.moments[sample as usize][lane]));
-        let weights = lane(WEIGHT);
-        let residuals = lane(RESIDUAL);
-        let by_cell = |values: &[f64]| cells.iter().map(|cell| values[cell.clone()].iter().sum()).collect();
-        let normal = Normal {
-            order: members.len(),
-            samples: sorted.len() as f64,
-            squared_residuals: dot(&residuals, &residuals),
-            weights: by_cell(&weights),
-            residuals: by_cell(&residuals),
-            covariates: Vec::new(),
-        };
-        let mut lens = Lens {
+        let normal = self.sum_by_cell(members.len(), &[own_cells])[0].normal(self);
+        Lens {
             is_linear: self.is_linear,
             samples: sorted.iter().map(|&sample| self.samples[sample as usize]).collect(),
             cells,
-            weights,
-            residuals,
-            covariates: Vec::new(),
+            weights: lane(WEIGHT),
+            residuals: lane(RESIDUAL),
+            covariates: self.columns_of(&sorted),
             parts: normal.decompose(),
             normal,
-        };
-        let covariates = self.columns_of(&sorted);
-        lens.normal = lens.extended(&covariates);
-        lens.parts = lens.normal.decompose();
-        lens.covariates = covariates;
-        lens
+        }
     }
 }
 

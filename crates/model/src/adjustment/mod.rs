@@ -1,6 +1,6 @@
 //! A linear or logistic fit of the trait on some columns, and the tests of combinations given that fit.
 //!
-//! The samples are held sorted by their columns and their trait. Two that tie add the same numbers to every sum, so no
+//! The samples are held sorted by a digest of their columns, and by their trait. Two that tie add the same numbers to every sum, so no
 //! result depends on the order of the files.
 
 mod evidence;
@@ -10,13 +10,12 @@ mod pass;
 #[cfg(test)]
 mod tests;
 
-use std::cmp::Ordering;
-
 use rayon::prelude::*;
 use stats::{
     inference::{Effects, Groups, Regression},
     logistic::risk,
 };
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub(crate) use self::{evidence::Evidence, lens::View};
 use crate::{Outcome, Variable};
@@ -66,16 +65,16 @@ pub(crate) struct Adjustment {
 impl Adjustment {
     /// Samples that lack a column are left out. There must be some that do not.
     pub fn fit(outcome: &Outcome, columns: &[&Variable]) -> Self {
-        let values = |sample: u32| columns.iter().map(move |column| column[sample as usize]);
-        let key = |sample: u32| values(sample).chain([outcome.values[sample as usize]]);
+        let is_complete = |&sample: &u32| columns.iter().all(|column| column[sample as usize].is_finite());
         let cohort_size = outcome.values.len();
-        let mut samples = Vec::from_iter((0..cohort_size as u32).filter(|&sample| key(sample).all(f64::is_finite)));
-        samples.par_sort_by(|&a, &b| key(a).partial_cmp(key(b)).unwrap_or(Ordering::Equal));
+        let mut samples = Vec::from_iter((0..cohort_size as u32).filter(is_complete));
+        let digests = digests(columns, cohort_size);
+        samples.par_sort_by_cached_key(|&sample| (digests[sample as usize], outcome.values[sample as usize].to_bits()));
         let outcomes = Vec::from_iter(samples.iter().map(|&sample| outcome.values[sample as usize]));
         let centre = if outcome.is_quantitative { outcomes.iter().sum::<f64>() / outcomes.len() as f64 } else { 0.0 };
 
         // Samples with the same covariates are fitted as one group.
-        let runs = Vec::from_iter(samples.chunk_by(|&a, &b| values(a).eq(values(b))));
+        let runs = Vec::from_iter(samples.chunk_by(|&a, &b| digests[a as usize] == digests[b as usize]));
         let of_runs = |column: &&Variable| standardised(runs.iter().map(|run| column[run[0] as usize]).collect());
         let total = |run: &&[u32]| run.iter().map(|&sample| outcome.values[sample as usize] - centre).sum();
         let mut groups = Groups {
@@ -215,6 +214,17 @@ impl Adjustment {
         groups.covariates = self.columns_of(&firsts);
         Regression { order, groups, start: firsts.iter().map(|&sample| self.predictor[sample as usize]).collect() }
     }
+}
+
+/// For each sample, a number that only samples with the same values share.
+fn digests(columns: &[&Variable], samples: usize) -> Vec<u64> {
+    let mut digests = vec![0; samples];
+    for column in columns {
+        for (digest, value) in digests.iter_mut().zip(*column) {
+            *digest = xxh3_64_with_seed(&(value + 0.0).to_le_bytes(), *digest);
+        }
+    }
+    digests
 }
 
 /// Returns the places that the redundant covariates had.

@@ -21,6 +21,8 @@ use crate::{Map, Outcome, Result, Variable, adjustment::Adjustment, map::r2};
 pub(crate) const FEWEST_VARIANTS: usize = 10;
 /// How many standard deviations above chance the single-locus tests must lie.
 const INFLATED: f64 = 2.5;
+/// The most independent variants that one locus spans.
+const LOCUS: usize = 20;
 /// A component that does not predict the trait at this level confounds nothing.
 const RELATED: f64 = 0.01;
 /// A variant is independent if none of the last few kept on its chromosome has this r² with it.
@@ -63,9 +65,9 @@ impl Background {
         if !is_inflated(&strengths(map.panel())) {
             return Ok(Self::default());
         }
-        // One locus in long LD lifts many tests, and is no background.
+        // One locus lifts many tests, and is no background.
         let independent = independent(cohort, map, map.panel());
-        if !is_inflated(&strengths(&independent)) {
+        if !is_inflated(&without_strongest_stretch(strengths(&independent))) {
             return Ok(Self::default());
         }
 
@@ -85,12 +87,28 @@ impl Background {
 
 /// Whether single-locus tests, given as −log10 p, are too strong all over. A few strong ones do not make them so.
 pub(crate) fn is_inflated(strengths: &[f64]) -> bool {
-    // Under the null −ln p is exponential. These are its mean and deviation once it is cut at the cap.
+    const DEVIATION: f64 = 0.835_941;
+    let count = strengths.len() as f64;
+    count > 0.0 && excess(strengths) > INFLATED * DEVIATION * count.sqrt()
+}
+
+/// The sum of −ln p above its mean under the null, where it is exponential, once it is cut at a cap.
+fn excess(strengths: &[f64]) -> f64 {
     const CAP: f64 = 3.0;
     const MEAN: f64 = 0.950_213;
-    const DEVIATION: f64 = 0.835_941;
-    let excess: f64 = strengths.iter().map(|strength| (strength * LN_10).min(CAP) - MEAN).sum();
-    strengths.len() >= FEWEST_VARIANTS && excess > INFLATED * DEVIATION * (strengths.len() as f64).sqrt()
+    strengths.iter().map(|strength| (strength * LN_10).min(CAP) - MEAN).sum()
+}
+
+/// Nothing is left of too few.
+fn without_strongest_stretch(mut strengths: Vec<f64>) -> Vec<f64> {
+    if strengths.len() < FEWEST_VARIANTS {
+        return Vec::new();
+    }
+    let length = (strengths.len() / 3).min(LOCUS);
+    let excesses = strengths.windows(length).map(excess).enumerate();
+    let start = excesses.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |strongest| strongest.0);
+    strengths.drain(start..start + length);
+    strengths
 }
 
 /// Thins variants in the order of the genome until no near two are in LD.

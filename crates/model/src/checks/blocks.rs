@@ -1,11 +1,9 @@
 //! The blocks of terms that could fake a hit.
 
-use std::sync::Arc;
-
 use genotypes::{Cohort, CompactString, VariantIndex, format_compact};
 use search::{Combination, UNCALLED};
 
-use super::{STRUCTURE, region::Region};
+use super::{Checks, STRUCTURE, region::Region};
 use crate::{
     Covariate, Map, NullModel, Variable,
     map::{chance_r2, r2},
@@ -19,16 +17,17 @@ const MOST_MODIFIER_TERMS: usize = 120;
 pub(super) struct Block {
     /// What `explained_by` calls it.
     pub name: CompactString,
-    terms: Terms,
+    pub terms: Terms,
     /// Whether it has an evident tie to the hit. One without must take much of the hit to matter.
     pub is_linked: bool,
 }
 
-enum Terms {
+#[derive(Clone, PartialEq)]
+pub(super) enum Terms {
     /// A variant's genotypes, in each cell of some of the members.
     Variant { variant: VariantIndex, within: Vec<VariantIndex> },
     /// A region's components, in each cell of some of the members.
-    Region { components: Arc<Vec<Variable>>, within: Vec<VariantIndex> },
+    Region { region: Region, within: Vec<VariantIndex> },
     /// Each member's allele count times some of the null model's variables.
     Modifier { variables: std::ops::Range<usize>, members: Vec<VariantIndex> },
 }
@@ -42,13 +41,18 @@ impl Block {
     pub fn is_region(&self) -> bool {
         matches!(self.terms, Terms::Region { .. })
     }
+}
 
-    pub fn variables(&self, cohort: &Cohort, null: &NullModel) -> Vec<Variable> {
-        match &self.terms {
+impl Terms {
+    pub fn variables(&self, checks: &Checks) -> Vec<Variable> {
+        let Checks { cohort, null, .. } = checks;
+        match self {
             Terms::Variant { variant, within } => {
-                crossed(cohort, &Covariate::of_variant(cohort, *variant).columns, within)
+                crossed(cohort, Covariate::of_variant(cohort, *variant).columns, within)
             }
-            Terms::Region { components, within } => crossed(cohort, components, within),
+            Terms::Region { region, within } => {
+                crossed(cohort, checks.components.get(region.clone(), || region.components(cohort)).to_vec(), within)
+            }
             Terms::Modifier { variables, members } => {
                 let variables = &null.variables()[variables.clone()];
                 let counts = members.iter().map(|&member| allele_counts(cohort, member));
@@ -83,10 +87,9 @@ pub(super) fn around(hit: &Combination, cohort: &Cohort, map: &Map, null: &NullM
         if neighbours.is_empty() {
             continue;
         }
-        let components = Arc::new(region.components(cohort));
         let of_region = |within: &[VariantIndex]| Block {
             name: region.name(cohort),
-            terms: Terms::Region { components: components.clone(), within: within.to_vec() },
+            terms: Terms::Region { region: region.clone(), within: within.to_vec() },
             is_linked: true,
         };
         blocks.push(of_region(&[]));
@@ -136,14 +139,14 @@ fn allele_counts(cohort: &Cohort, variant: VariantIndex) -> Variable {
 }
 
 /// The variables, and again in each cell but the first of some members.
-fn crossed(cohort: &Cohort, variables: &[Variable], within: &[VariantIndex]) -> Vec<Variable> {
-    let mut all = variables.to_vec();
+fn crossed(cohort: &Cohort, mut variables: Vec<Variable>, within: &[VariantIndex]) -> Vec<Variable> {
+    let count = variables.len();
     let cells = if within.is_empty() { Vec::new() } else { search::cells(cohort, within) };
     for cell in 1..stats::cell_count(within.len()) {
         let flags = Vec::from_iter(cells.iter().map(|&own| f64::from(usize::from(own) == cell)));
-        all.extend(variables.iter().map(|variable| product(variable, &flags)));
+        (0..count).for_each(|at| variables.push(product(&variables[at], &flags)));
     }
-    all
+    variables
 }
 
 fn product(first: &Variable, second: &Variable) -> Variable {

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod genotyping;
+mod memo;
 mod region;
 mod scale;
 mod selection;
@@ -14,8 +15,10 @@ use rayon::prelude::*;
 use search::Combination;
 
 pub(crate) use self::selection::Entered;
-use self::{scale::Scales, selection::Selection};
-use crate::{Checked, Inflation, Interaction, Judged, Map, NullModel, adjustment::Adjustment, checked::strength};
+use self::{blocks::Terms, memo::Memo, region::Region, scale::Scales, selection::Selection};
+use crate::{
+    Checked, Inflation, Interaction, Judged, Map, NullModel, Variable, adjustment::Adjustment, checked::strength,
+};
 
 /// The values of `explained_by` that name no variant, region or covariate.
 pub(crate) const STRUCTURE: &str = "structure";
@@ -36,6 +39,9 @@ pub(crate) struct Checks<'a> {
     control: Inflation,
     threshold: f64,
     scales: Scales,
+    components: Memo<Region, Vec<Variable>>,
+    /// By the number of the null model's variables in them, and their blocks.
+    fits: Memo<(usize, Vec<Terms>), Adjustment>,
 }
 
 /// What the checks leave of a hit.
@@ -48,15 +54,24 @@ pub(crate) struct Finding {
 impl<'a> Checks<'a> {
     /// `cohort` holds the suspects of every hit's members.
     pub fn new(null: &'a NullModel, cohort: &'a Cohort, map: &'a Map, control: Inflation, threshold: f64) -> Self {
-        Self { null, cohort, map, control, threshold, scales: Scales::new(null) }
+        Self {
+            null,
+            cohort,
+            map,
+            control,
+            threshold,
+            scales: Scales::new(null),
+            components: Memo::new(),
+            fits: Memo::new(),
+        }
     }
 
     /// Checks a clump of hits that pass given the null model, its lead first. The choice of blocks starts from those
     /// that the lead has already survived, and ends with those that are returned.
     pub fn clump(&self, hits: &[&Judged], survived: Vec<Entered>) -> (Vec<Finding>, Vec<Entered>) {
         let lead = hits[0].combination;
-        let mut selection = Selection::new(self.null, self.null.variables(), survived);
-        selection.extend(&lead, self.cohort, blocks::around(&lead, self.cohort, self.map, self.null));
+        let mut selection = Selection::new(self, self.null.variables().len(), survived);
+        selection.extend(&lead);
         let greatest = selection.entered.iter().max_by(|a, b| a.taken.total_cmp(&b.taken)).map(|block| &block.name);
         let mut given_blocks = Vec::new();
         if greatest.is_some() {
@@ -68,14 +83,14 @@ impl<'a> Checks<'a> {
         (findings, selection.entered)
     }
 
-    /// The local cause of a hit that the background has taken most of, if it has one.
+    /// The local cause of a hit that kinship has taken most of, if it has one.
     pub fn behind_background(&self, hit: &Judged) -> Option<CompactString> {
-        let lead = hit.combination;
-        let blocks = blocks::around(&lead, self.cohort, self.map, self.null);
-        let background = self.null.background();
-        let base = self.null.covariate_variables().into_iter().chain(&background.components).collect();
-        let mut selection = Selection::new(self.null, base, Vec::new());
-        selection.extend(&lead, self.cohort, blocks);
+        if !hit.combination.members().iter().any(|&member| self.map.is_near_peak(member)) {
+            return None;
+        }
+        // The polygenic score is the last variable.
+        let mut selection = Selection::new(self, self.null.variables().len() - 1, Vec::new());
+        selection.extend(&hit.combination);
         let taken: f64 = selection.entered.iter().map(|block| block.taken).sum();
         let greatest = selection.entered.into_iter().max_by(|a, b| a.taken.total_cmp(&b.taken))?;
         (taken >= LOCAL_SHARE * (strength(hit.unchecked) - strength(hit.adjusted))).then_some(greatest.name)

@@ -14,6 +14,7 @@ const CODINGS: [([f64; 3], usize); 2] = [([0.0, 1.0, 2.0], 24), ([0.0, 1.0, 0.0]
 /// A component with less variance than this share of one variant's is rounding.
 const NEGLIGIBLE: f64 = 1e-3;
 
+#[derive(Clone, PartialEq)]
 pub(super) struct Region {
     /// In the order of the genome.
     variants: Vec<VariantIndex>,

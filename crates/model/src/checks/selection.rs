@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
-use genotypes::{Cohort, CompactString};
+use genotypes::CompactString;
 use rayon::prelude::*;
 use search::Combination;
 use stats::NegLog10P;
 
-use super::blocks::Block;
+use super::{
+    Checks,
+    blocks::{self, Block, Terms},
+};
 use crate::{
-    Checked, NullModel, Variable,
+    Checked, Variable,
     adjustment::{Adjustment, View},
     checked::strength,
 };
@@ -31,43 +34,43 @@ const PER_TERM: f64 = 3.0;
 #[derive(Clone)]
 pub(crate) struct Entered {
     pub name: CompactString,
-    pub variables: Arc<Vec<Variable>>,
+    terms: Terms,
     /// The −log10 p that the hit lost to it.
     pub taken: f64,
 }
 
 /// Some of the null model's variables with the blocks that have entered, and their fit.
 pub(super) struct Selection<'a> {
-    null: &'a NullModel,
-    base: Vec<&'a Variable>,
+    checks: &'a Checks<'a>,
+    /// How many of the null model's variables, from the first.
+    base: usize,
     pub entered: Vec<Entered>,
     /// `None` while that is the null model's own.
-    fit: Option<Adjustment>,
+    fit: Option<Arc<Adjustment>>,
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(null: &'a NullModel, base: Vec<&'a Variable>, entered: Vec<Entered>) -> Self {
-        let mut selection = Self { null, base, entered, fit: None };
-        if !selection.entered.is_empty() || selection.base.len() < null.variables().len() {
+    pub fn new(checks: &'a Checks, base: usize, entered: Vec<Entered>) -> Self {
+        let mut selection = Self { checks, base, entered, fit: None };
+        if !selection.entered.is_empty() || base < checks.null.variables().len() {
             selection.refit();
         }
         selection
     }
 
     pub fn fit(&self) -> &Adjustment {
-        self.fit.as_ref().unwrap_or(self.null.fit())
+        self.fit.as_deref().unwrap_or(self.checks.null.fit())
     }
 
     /// Adds blocks for as long as one matters.
-    pub fn extend(&mut self, hit: &Combination, cohort: &Cohort, mut blocks: Vec<Block>) {
+    pub fn extend(&mut self, hit: &Combination) {
+        let Checks { cohort, map, null, .. } = self.checks;
+        let mut blocks = blocks::around(hit, cohort, map, null);
         while self.entered.len() < MOST_BLOCKS && !blocks.is_empty() {
             let lens = self.fit().lens(cohort, hit.members());
             let before = lens.with(&[]);
-            if strength(checked(&before)) < NegLog10P::from_p(EXPLAINED).0 {
-                break;
-            }
             let views: Vec<View> =
-                blocks.par_iter().map(|block| lens.with(&block.variables(cohort, self.null))).collect();
+                blocks.par_iter().map(|block| lens.with(&block.terms.variables(self.checks))).collect();
             // What a block adds to the lower-order terms: the best is the likeliest account without an interaction.
             let evidence = |view: &View| {
                 view.own_effect.sum - view.full.sum - PER_TERM * f64::from(view.own_effect.df + view.full.df)
@@ -77,19 +80,23 @@ impl<'a> Selection<'a> {
             else {
                 break;
             };
-            let block = blocks.remove(best);
-            self.entered.push(Entered {
-                variables: block.variables(cohort, self.null).into(),
-                name: block.name,
-                taken: strength(checked(&before)) - strength(checked(&views[best])),
-            });
+            let Block { name, terms, .. } = blocks.remove(best);
+            let left = strength(checked(&views[best]));
+            self.entered.push(Entered { name, terms, taken: strength(checked(&before)) - left });
             self.refit();
+            if left < NegLog10P::from_p(EXPLAINED).0 {
+                break;
+            }
         }
     }
 
     fn refit(&mut self) {
-        let added = self.entered.iter().flat_map(|block| block.variables.iter());
-        self.fit = Some(Adjustment::fit(&self.null.outcome, &Vec::from_iter(self.base.iter().copied().chain(added))));
+        let Checks { null, fits, .. } = self.checks;
+        let terms = Vec::from_iter(self.entered.iter().map(|block| block.terms.clone()));
+        self.fit = Some(fits.get((self.base, terms.clone()), || {
+            let added: Vec<Variable> = terms.iter().flat_map(|terms| terms.variables(self.checks)).collect();
+            Adjustment::fit(&null.outcome, &Vec::from_iter(null.variables().into_iter().take(self.base).chain(&added)))
+        }));
     }
 }
 

@@ -1,0 +1,27 @@
+//! The last few results of some costly, pure work, for the neighbouring hits that need the same.
+
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+pub(super) struct Memo<K, V>(Mutex<VecDeque<(K, Arc<V>)>>);
+
+impl<K: PartialEq, V> Memo<K, V> {
+    pub fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    /// Two threads may both do the work. To wait for the other could deadlock, since the work is parallel itself.
+    pub fn get(&self, key: K, work: impl FnOnce() -> V) -> Arc<V> {
+        let recent = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, value)) = recent().iter().find(|entry| entry.0 == key) {
+            return value.clone();
+        }
+        let value = Arc::new(work());
+        let mut recent = recent();
+        recent.truncate(rayon::current_num_threads());
+        recent.push_front((key, value.clone()));
+        value
+    }
+}
