@@ -59,10 +59,13 @@ impl Diagnosis {
         let before = if null.background().is_empty() { after } else { test(&null.given)? };
         diagnosis.inflation =
             Some([before, after].map(|[full, product]| Inflation { full: full.value, product: product.value }));
-        if after.iter().any(|lambda| lambda.value > 1.0 + INFLATED * lambda.standard_error) {
-            let full = after[0].value.max(1.0);
+        // A confounder inflates the tests before the background is fitted too. What shows only afterwards, once most
+        // of the noise has gone, is the sum of many real interactions.
+        let left = [0, 1].map(|test| if after[test].value < before[test].value { after[test] } else { before[test] });
+        if left.iter().any(|lambda| lambda.value > 1.0 + INFLATED * lambda.standard_error) {
+            let full = left[0].value.max(1.0);
             // Relatives share the additive part of an interaction most, so the product is no less inflated.
-            diagnosis.control = Inflation { full, product: after[1].value.max(full) };
+            diagnosis.control = Inflation { full, product: left[1].value.max(full) };
         }
         Ok(diagnosis)
     }

@@ -6,6 +6,7 @@
 mod adjustment;
 mod background;
 mod batches;
+mod bits;
 mod checked;
 mod checks;
 mod clump;

@@ -43,10 +43,9 @@ impl Adjustment {
                 .map(|table| Evidence { cells: Cells::Classes(table.clone()), fitted: Fitted::Table(table) })
                 .collect();
         }
-        let cells = Vec::from_iter(combinations.iter().map(|combination| search::cells(cohort, combination.members())));
-        let order = combinations.first().map_or(0, Combination::order);
+        let members = Vec::from_iter(combinations.iter().map(Combination::members));
         let of_sums = |sums: Totals| if self.is_linear { self.linear(&sums) } else { self.expanded(&sums) };
-        self.sum_by_cell(order, &cells).into_iter().map(of_sums).collect()
+        self.sum_by_cell(cohort, &members).into_iter().map(of_sums).collect()
     }
 
     pub fn needs_refits(&self) -> bool {

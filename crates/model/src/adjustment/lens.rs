@@ -39,8 +39,7 @@ pub(crate) struct View {
 impl Adjustment {
     /// With no members there is one cell, of every sample.
     pub fn lens(&self, cohort: &Cohort, members: &[VariantIndex]) -> Lens {
-        let own_cells = search::cells(cohort, members);
-        let lists = self.by_cell(members.len(), &own_cells);
+        let lists = self.by_cell(members.len(), &search::cells(cohort, members));
         let mut end = 0;
         let cells = Vec::from_iter(lists.iter().map(|list| {
             end += list.len();
@@ -48,7 +47,7 @@ impl Adjustment {
         }));
         let sorted = lists.concat();
         let lane = |lane: usize| Vec::from_iter(sorted.iter().map(|&sample| self.moments[sample as usize][lane]));
-        let normal = self.sum_by_cell(members.len(), &[own_cells])[0].normal(self);
+        let normal = self.sum_by_cell(cohort, &[members])[0].normal(self);
         Lens {
             is_linear: self.is_linear,
             samples: sorted.iter().map(|&sample| self.samples[sample as usize]).collect(),

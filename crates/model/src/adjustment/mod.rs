@@ -7,6 +7,7 @@ mod evidence;
 mod lens;
 mod normal;
 mod pass;
+mod summands;
 #[cfg(test)]
 mod tests;
 
@@ -17,6 +18,7 @@ use stats::{
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use self::summands::Summands;
 pub(crate) use self::{evidence::Evidence, lens::View};
 use crate::{Outcome, Variable};
 
@@ -40,10 +42,11 @@ const SKEW: usize = 6;
 #[derive(Clone, Debug)]
 pub(crate) struct Adjustment {
     pub is_linear: bool,
-    /// The samples of the cohort, whether or not they have every column.
-    cohort_size: usize,
     /// The place in the cohort of each sample that has every column.
     samples: Vec<u32>,
+    /// By place in the cohort, the place among those.
+    ranks: Vec<Option<u32>>,
+    summands: Summands,
     /// Each sample's `terms` covariates, centred and scaled, in whole vectors.
     covariates: Vec<Lanes>,
     terms: usize,
@@ -99,6 +102,8 @@ impl Adjustment {
         }
         let moments =
             outcomes.iter().zip(&predictor).map(|(y, &fit)| moments(y - centre, fit, outcome.is_quantitative));
+        let mut ranks = vec![None; cohort_size];
+        samples.iter().zip(0..).for_each(|(&place, rank)| ranks[place as usize] = Some(rank));
         let mut adjustment = Self {
             is_linear: outcome.is_quantitative,
             is_plain: !outcome.is_quantitative
@@ -108,7 +113,8 @@ impl Adjustment {
             moments: moments.collect(),
             products: Vec::new(),
             patterns: runs.len(),
-            cohort_size,
+            ranks,
+            summands: Summands::default(),
             samples,
             covariates,
             terms,
@@ -117,6 +123,9 @@ impl Adjustment {
             redundant,
         };
         adjustment.products = adjustment.weighted_products();
+        let fitted = adjustment.samples.iter().zip(&adjustment.moments).enumerate();
+        let fitted = fitted.map(|(at, (&place, moments))| (place as usize, moments, adjustment.padded_row(at)));
+        adjustment.summands = Summands::new(cohort_size, fitted);
         adjustment
     }
 
@@ -175,7 +184,7 @@ impl Adjustment {
     }
 
     fn in_cohort_order(&self, values: impl Iterator<Item = f64>, absent: f64) -> Variable {
-        let mut column = vec![absent; self.cohort_size];
+        let mut column = vec![absent; self.ranks.len()];
         self.samples.iter().zip(values).for_each(|(&sample, value)| column[sample as usize] = value);
         column
     }

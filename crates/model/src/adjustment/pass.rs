@@ -1,23 +1,23 @@
 //! The one pass over the samples that tests a combination against a fixed fit: sums by cell.
 
-use std::ops::Range;
-
 use fearless_simd::dispatch;
+use genotypes::{Cohort, VariantIndex};
 use rayon::prelude::*;
 use runtime::simd;
 
 use super::{
     Adjustment, COUNT, LANES, Lanes, RESIDUAL, SQUARED_RESIDUAL, WEIGHT,
     normal::{CovariateSums, Normal},
+    summands::{Aligned, Tally},
 };
 
-/// Samples that every combination of a batch takes in turn, so that their rows come from memory once.
+/// The samples of one task.
 const STRIP: usize = 1024;
 
 pub(super) struct Totals {
     order: usize,
     /// For each cell, and last for the samples that miss a call: their moments, and then their weighted covariates.
-    sums: Vec<Lanes>,
+    sums: Vec<Aligned>,
     stride: usize,
     uncalled: Products,
 }
@@ -57,37 +57,21 @@ fn add_scaled(sums: &mut [Lanes], values: &[Lanes], factor: f64) {
 }
 
 impl Adjustment {
-    /// The sums of several combinations of one order, each given as its samples' cells in the order of the cohort.
-    pub(super) fn sum_by_cell(&self, order: usize, cells: &[Vec<u8>]) -> Vec<Totals> {
-        let stride = 1 + self.terms.div_ceil(LANES);
-        let empty = |_| Totals {
-            order,
-            sums: vec![[0.0; LANES]; (stats::cell_count(order) + 1) * stride],
-            stride,
-            uncalled: Products::new(self),
+    /// The sums of several combinations of one order.
+    pub(super) fn sum_by_cell(&self, cohort: &Cohort, combinations: &[&[VariantIndex]]) -> Vec<Totals> {
+        let stride = self.summands.stride;
+        let finish = |tally: Tally| {
+            let mut uncalled = Products::new(self);
+            if self.terms > 0 {
+                let mut samples = Vec::from_iter(tally.uncalled(stride).filter_map(|place| self.ranks[place]));
+                samples.sort_unstable();
+                dispatch!(simd::level(), _ => for &sample in &samples {
+                    uncalled.add(self, sample as usize);
+                });
+            }
+            Totals { order: combinations[0].len(), sums: tally.sums, stride, uncalled }
         };
-        let mut all = Vec::from_iter(cells.iter().map(empty));
-        for start in (0..self.samples()).step_by(STRIP) {
-            for (sums, cells) in all.iter_mut().zip(cells) {
-                dispatch!(simd::level(), _ => self.add_strip(start..self.samples().min(start + STRIP), cells, sums));
-            }
-        }
-        all
-    }
-
-    #[inline(always)]
-    fn add_strip(&self, strip: Range<usize>, cells: &[u8], out: &mut Totals) {
-        let uncalled = stats::cell_count(out.order);
-        for sample in strip {
-            let cell = usize::from(cells[self.samples[sample] as usize]).min(uncalled);
-            let moments = &self.moments[sample];
-            let (own, covariates) = out.sums[cell * out.stride..][..out.stride].split_at_mut(1);
-            own[0] = std::array::from_fn(|lane| own[0][lane] + moments[lane]);
-            add_scaled(covariates, self.padded_row(sample), moments[WEIGHT]);
-            if cell == uncalled {
-                out.uncalled.add(self, sample);
-            }
-        }
+        self.summands.tally(cohort, combinations).into_iter().map(finish).collect()
     }
 
     /// The lower triangle of the covariates' weighted products over all samples, row by row.
@@ -107,7 +91,7 @@ impl Adjustment {
 impl Totals {
     /// Each cell's moments.
     pub fn moments(&self) -> impl Iterator<Item = &Lanes> + Clone {
-        self.sums.iter().step_by(self.stride).take(stats::cell_count(self.order))
+        self.sums.iter().step_by(self.stride).take(stats::cell_count(self.order)).map(|moments| &moments.0)
     }
 
     pub fn normal(&self, adjustment: &Adjustment) -> Normal {
@@ -121,7 +105,7 @@ impl Totals {
                     .zip(self.uncalled.row(adjustment, at))
                     .map(|(all, lost)| all - lost)
                     .collect(),
-                by_cell: cells.clone().map(|sums| sums[1..].as_flattened()[at]).collect(),
+                by_cell: cells.clone().map(|sums| sums[1 + at / LANES].0[at % LANES]).collect(),
                 // Over all samples, the fit has left the residuals nothing in common with a covariate.
                 gradient: -self.uncalled.row(adjustment, adjustment.terms)[at],
             }

@@ -78,7 +78,10 @@ impl<'a> Checks<'a> {
             let combinations = Vec::from_iter(hits.iter().map(|hit| hit.combination));
             given_blocks = self.retest(selection.fit(), &combinations);
         }
-        let finding = |(at, hit): (usize, &&Judged)| self.finding(hit, given_blocks.get(at).zip(greatest));
+        let on_scale =
+            |adjusted| self.scales.share_left(self.cohort, lead, &hits[0].measures.cells, adjusted, self.control);
+        let left = hits[0].adjusted.and_then(on_scale);
+        let finding = |(at, hit): (usize, &&Judged)| self.finding(hit, given_blocks.get(at).zip(greatest), left);
         let findings = hits.par_iter().enumerate().map(finding).collect();
         (findings, selection.entered)
     }
@@ -109,8 +112,14 @@ impl<'a> Checks<'a> {
         rough.into_par_iter().enumerate().map(settle).collect()
     }
 
-    /// `given_blocks` is the hit's test given the blocks that entered, with the name of the greatest.
-    fn finding(&self, hit: &Judged, given_blocks: Option<(&Interaction, &CompactString)>) -> Finding {
+    /// `given_blocks` is the hit's test given the blocks that entered, with the name of the greatest. `left` is the
+    /// share of its lead that is left on another scale, if one accounts for that.
+    fn finding(
+        &self,
+        hit: &Judged,
+        given_blocks: Option<(&Interaction, &CompactString)>,
+        left: Option<f64>,
+    ) -> Finding {
         let Some(adjusted) = hit.adjusted else { return Finding { checked: None, cause: None } };
         if genotyping::is_miscalled(self.cohort, &hit.combination) {
             return Finding { checked: Some(adjusted.annulled()), cause: Some(GENOTYPING.into()) };
@@ -119,7 +128,6 @@ impl<'a> Checks<'a> {
         let given_blocks =
             given_blocks.filter(|given| loss(given.0) > TRIVIAL_LOSS.max(TRIVIAL_SHARE * adjusted.neglog10p.0));
         let tests = given_blocks.map_or(&hit.given_null, |given| given.0);
-        let left = self.scales.share_left(self.cohort, hit.combination, &hit.measures.cells, adjusted, self.control);
         let control = self.control.times(1.0 / left.unwrap_or(1.0).max(1e-9));
         let checked = Checked::of(tests, control).unwrap_or(adjusted.annulled());
         // A locus that accounts for a hit often leaves a table that some scale fits too.
