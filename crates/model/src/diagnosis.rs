@@ -52,7 +52,11 @@ impl Diagnosis {
             return Ok(diagnosis);
         }
         let ranks = rand::seq::index::sample(&mut ChaCha8Rng::seed_from_u64(0), size, PAIRS.min(size));
-        let pairs: Vec<Combination> = ranks.into_iter().map(|rank| space.combination(rank as u128)).collect();
+        // Two variants at one peak may be tagging its cause together, which says nothing of the rest of the genome.
+        let is_apart = |pair: &Combination| {
+            !map.are_near(pair.members()[0], pair.members()[1]) || !map.is_near_peak(pair.members()[0])
+        };
+        let pairs = Vec::from_iter(ranks.into_iter().map(|rank| space.combination(rank as u128)).filter(is_apart));
         let test =
             |fit| test_each("Measuring inflation", fit, cohort, &pairs, progress).map(|tests| Lambda::of_each(&tests));
         let after = test(null.fit())?;

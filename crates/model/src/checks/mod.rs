@@ -17,7 +17,10 @@ use search::Combination;
 pub(crate) use self::selection::Entered;
 use self::{blocks::Terms, memo::Memo, region::Region, scale::Scales, selection::Selection};
 use crate::{
-    Checked, Inflation, Interaction, Judged, Map, NullModel, Variable, adjustment::Adjustment, checked::strength,
+    Checked, Inflation, Interaction, Judged, Map, NullModel, Variable,
+    adjustment::{Adjustment, Evidence},
+    checked::strength,
+    judge::is_near,
 };
 
 /// The values of `explained_by` that name no variant, region or covariate.
@@ -73,16 +76,20 @@ impl<'a> Checks<'a> {
         let mut selection = Selection::new(self, self.null.variables().len(), survived);
         selection.extend(&lead);
         let greatest = selection.entered.iter().max_by(|a, b| a.taken.total_cmp(&b.taken)).map(|block| &block.name);
-        let mut given_blocks = Vec::new();
-        if greatest.is_some() {
-            let combinations = Vec::from_iter(hits.iter().map(|hit| hit.combination));
-            given_blocks = self.retest(selection.fit(), &combinations);
-        }
         let on_scale =
             |adjusted| self.scales.share_left(self.cohort, lead, &hits[0].measures.cells, adjusted, self.control);
         let left = hits[0].adjusted.and_then(on_scale);
-        let finding = |(at, hit): (usize, &&Judged)| self.finding(hit, given_blocks.get(at).zip(greatest), left);
-        let findings = hits.par_iter().enumerate().map(finding).collect();
+        let retest = |hits: &[&Judged], are_followers: bool| -> Vec<Finding> {
+            let tests = greatest.map(|_| self.retest(selection.fit(), hits, are_followers)).unwrap_or_default();
+            let finding = |(at, hit): (usize, &&Judged)| self.finding(hit, tests.get(at).zip(greatest), left);
+            hits.par_iter().enumerate().map(finding).collect()
+        };
+        let mut findings = retest(&hits[..1], false);
+        // Blocks that leave the lead as it was would do the same to its copies.
+        match greatest.is_some() && findings[0].cause.as_ref() == greatest {
+            true => findings.extend(retest(&hits[1..], true)),
+            false => findings.par_extend(hits[1..].par_iter().map(|hit| self.finding(hit, None, left))),
+        }
         (findings, selection.entered)
     }
 
@@ -99,17 +106,17 @@ impl<'a> Checks<'a> {
         (taken >= LOCAL_SHARE * (strength(hit.unchecked) - strength(hit.adjusted))).then_some(greatest.name)
     }
 
-    /// The lead is refitted if it may stand, and the others if their verdict is in doubt.
-    fn retest(&self, fit: &Adjustment, hits: &[Combination]) -> Vec<Interaction> {
-        let batches = hits.par_chunks(Adjustment::BATCH).flat_map_iter(|batch| fit.evidence(self.cohort, batch));
-        let rough: Vec<Interaction> = batches.map(|evidence| evidence.interaction()).collect();
-        let settle = |(at, rough): (usize, Interaction)| {
+    /// A lead is refitted if it may stand, and a follower if its verdict is in doubt.
+    fn retest(&self, fit: &Adjustment, hits: &[&Judged], are_followers: bool) -> Vec<Interaction> {
+        let hits = Vec::from_iter(hits.iter().map(|hit| hit.combination));
+        let settle = |(&hit, evidence): (&Combination, Evidence)| {
+            let rough = evidence.interaction();
             let level = strength(Checked::of(&rough, self.control));
-            let doubtful =
-                crate::judge::is_near(if at == 0 { level.min(self.threshold) } else { level }, self.threshold);
-            if fit.needs_refits() && doubtful { fit.exact_evidence(self.cohort, hits[at]).interaction() } else { rough }
+            let is_doubtful = is_near(if are_followers { level } else { level.min(self.threshold) }, self.threshold);
+            if fit.needs_refits() && is_doubtful { fit.exact_evidence(self.cohort, hit).interaction() } else { rough }
         };
-        rough.into_par_iter().enumerate().map(settle).collect()
+        let batches = hits.par_chunks(Adjustment::BATCH);
+        batches.flat_map_iter(|batch| batch.iter().zip(fit.evidence(self.cohort, batch)).map(settle)).collect()
     }
 
     /// `given_blocks` is the hit's test given the blocks that entered, with the name of the greatest. `left` is the
