@@ -80,6 +80,11 @@ impl Input {
         Phenotype::read(&self.roster, &self.options.traits)
     }
 
+    /// The samples, with any other columns that the files have for them.
+    pub fn roster(&self) -> &Roster {
+        &self.roster
+    }
+
     /// Whether a trait was asked for or the genotype files seem to hold one. `import` can do without.
     pub fn has_phenotype(&self) -> bool {
         Phenotype::is_given(&self.roster, &self.options.traits)

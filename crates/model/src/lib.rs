@@ -23,6 +23,7 @@ mod outcome;
 mod testing;
 mod verdict;
 
+pub use adjustment::Exposure;
 pub use background::Background;
 pub use checked::{Checked, Inflation};
 pub use diagnosis::Diagnosis;

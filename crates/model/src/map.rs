@@ -29,6 +29,8 @@ const MOST_MISSING: f64 = 0.2;
 struct Locus {
     chromosome: u32,
     position: i64,
+    /// Whether the file gives both.
+    is_placed: bool,
     index: VariantIndex,
     /// The −log10 p of the single-locus test.
     strength: f32,
@@ -52,13 +54,15 @@ impl Survey {
         }
         let next = self.chromosomes.len() as u32;
         let (chromosome, position) = self.chromosomes.entry(member.variant.chrom.clone()).or_insert((next, 0));
-        *position = member.variant.pos.filter(|&position| position > 0).unwrap_or(*position);
+        let own = member.variant.pos.filter(|&position| position > 0);
+        *position = own.unwrap_or(*position);
         let called = f64::from(counts.called());
         let missing = f64::from(counts.missing());
         let is_common = counts.frequency() >= Some(LOWEST_FREQUENCY.max(FEWEST_ALLELES / (2.0 * called)));
         self.loci.push(Locus {
             chromosome: *chromosome,
             position: *position,
+            is_placed: own.is_some() && member.variant.chrom.as_ref().is_some_and(|chrom| chrom != "0"),
             index: member.index,
             strength: neglog10p.unwrap_or_default() as f32,
             suits_panel: is_common && !tells_sex && missing <= MOST_MISSING * (called + missing),
@@ -85,6 +89,7 @@ impl Survey {
             strongest: strongest(&loci, STRONGEST_OF_ALL),
             panel: thinned(&common, PANEL),
             peak: inflation * NegLog10P::bonferroni(0.05, loci.len().max(1) as u128).0,
+            exposures: Vec::new(),
             ranks,
             loci,
         }
@@ -103,12 +108,34 @@ pub struct Map {
     panel: Vec<VariantIndex>,
     /// The strength that is significant over the genome, allowing for the inflation of all.
     peak: f64,
+    exposures: Vec<VariantIndex>,
 }
 
 impl Map {
     /// Common variants, evenly spread and in the order of the genome, from which the background is fitted.
     pub fn panel(&self) -> &[VariantIndex] {
         &self.panel
+    }
+
+    /// Adds an exposure, which comes after every variant, as a chromosome of its own.
+    pub fn add_exposure(&mut self, index: VariantIndex) {
+        let rank = self.loci.len();
+        let chromosome = u32::MAX - self.exposures.len() as u32;
+        self.exposures.push(index);
+        self.ranks.resize(index.0 as usize, 0);
+        self.ranks.push(rank as u32);
+        self.chromosomes.insert(chromosome, (rank..rank + 1, Vec::new()));
+        self.loci.push(Locus { chromosome, position: 0, is_placed: false, index, strength: 0.0, suits_panel: false });
+    }
+
+    pub fn is_exposure(&self, variant: VariantIndex) -> bool {
+        self.exposures.contains(&variant)
+    }
+
+    /// The number of the variant's chromosome and its position, if it has both.
+    pub fn place(&self, variant: VariantIndex) -> Option<(u32, i64)> {
+        let locus = self.loci.get(*self.ranks.get(variant.0 as usize)? as usize)?;
+        (locus.index == variant && locus.is_placed).then_some((locus.chromosome, locus.position))
     }
 
     /// Whether the panel is large enough to tell a background from its own variants.

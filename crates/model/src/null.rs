@@ -5,7 +5,7 @@ use runtime::Progress;
 use search::{Combination, Response};
 
 use crate::{
-    Background, Covariate, Error, Interaction, Map, Outcome, Result, Variable,
+    Background, Covariate, Error, Exposure, Interaction, Map, Outcome, Result, Variable,
     adjustment::{Adjustment, Evidence},
     background,
     batches::in_batches,
@@ -64,6 +64,17 @@ impl NullModel {
         Ok(self.with_background(background))
     }
 
+    /// Has these exposures tested by their own columns.
+    pub fn with_exposures(mut self, exposures: Vec<Exposure>) -> Self {
+        if exposures.is_empty() {
+            return self;
+        }
+        self.outcome.exposures = exposures.into();
+        self.given = Adjustment::fit(&self.outcome, &self.covariate_variables());
+        let background = std::mem::take(&mut self.background);
+        self.with_background(background)
+    }
+
     /// Adds a background that was fitted before.
     pub fn with_background(mut self, background: Background) -> Self {
         self.background = background;
@@ -79,7 +90,9 @@ impl NullModel {
         let in_order = |variable: &Variable| Vec::from_iter(samples.iter().map(|&sample| variable[sample]));
         let variables = if self.is_quantitative() { self.variables() } else { self.covariate_variables() };
         let variables = Vec::from_iter(variables.into_iter().map(in_order));
-        let outcome = Outcome { values: in_order(&drawn.values), ..*drawn };
+        let exposure = |of: &Exposure| Exposure { columns: of.columns.iter().map(in_order).collect(), ..*of };
+        let exposures = drawn.exposures.iter().map(exposure).collect();
+        let outcome = Outcome { values: in_order(&drawn.values), exposures, ..*drawn };
         let given = Adjustment::fit(&outcome, &Vec::from_iter(&variables));
         Self { outcome, covariates: Vec::new(), background: Background::default(), given, whole: None }
     }

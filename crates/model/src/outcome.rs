@@ -1,22 +1,28 @@
 //! The trait and the covariates of the samples analysed, in the order of their cohort.
 
+use std::sync::Arc;
+
 use genotypes::{Cohort, Trait, VariantIndex};
 use search::UNCALLED;
+
+use crate::Exposure;
 
 /// A value for each sample of a cohort. NaN is a value that the sample lacks.
 pub type Variable = Vec<f64>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Outcome {
     /// Measurements, or 0 for a control and 1 for a case.
     pub values: Variable,
     pub is_quantitative: bool,
+    /// Those that are tested by their own columns.
+    pub exposures: Arc<[Exposure]>,
 }
 
 impl Outcome {
     pub fn of(known: &Trait) -> Self {
         let values = known.analysed().filter_map(|sample| known.value(sample)).collect();
-        Self { values, is_quantitative: known.is_quantitative() }
+        Self { values, is_quantitative: known.is_quantitative(), exposures: Arc::default() }
     }
 }
 

@@ -59,7 +59,7 @@ impl People {
     }
 
     pub fn outcome(&self) -> Outcome {
-        Outcome { values: self.values.clone(), is_quantitative: true }
+        Outcome { values: self.values.clone(), is_quantitative: true, ..Outcome::default() }
     }
 
     pub fn variants(&self) -> Vec<VariantIndex> {

@@ -55,7 +55,7 @@ pub struct Analysis {
 impl Analysis {
     /// `cohorts` have one kind of trait.
     pub fn new(label: String, options: AnalysisOptions, follows_model: bool, cohorts: &[Setting]) -> Result<Self> {
-        score::Request::of(&options.score).check(false)?;
+        score::Request::of(&options.score).check(false, false)?;
         let mut analysis = Self { label, options, follows_model, scores: Vec::new() };
         let order = cohorts.iter().map(|setting| analysis.order(setting)).max().unwrap_or(MAX_ORDER);
         let is_quantitative = cohorts.iter().any(|setting| setting.model.is_quantitative());

@@ -73,7 +73,7 @@ impl Analysis {
         let fitted = fitter.finish(genotypes, map, &seen, context)?;
         let started = Instant::now();
         let request = Request { alpha, ..Request::of(&settings) };
-        let (candidates, effort) = score::search(genotypes, &Pools::of(pool), &fitted.null, request, context)?;
+        let (candidates, effort) = score::search(genotypes, &Pools::of(pool), &fitted, request, context)?;
         let seconds = started.elapsed().as_secs_f64();
 
         // The threshold of a larger search is this one's at a lower level.

@@ -20,7 +20,7 @@ pub mod text;
 pub use covariates::{Covariate, CovariateValues, Covariates};
 pub use error::{Error, Result};
 pub use frame::{Frame, Named};
-pub use join::read_roster;
+pub use join::{Joined, read_roster};
 pub use list::{listed_samples, listed_variants};
 pub use matching::label;
 pub use numbers::{FEW_VALUES, MissingValues, spell_measurement};

@@ -68,17 +68,45 @@ impl Phenotype {
     }
 
     pub fn read(roster: &Roster, options: &TraitOptions) -> Result<Self> {
-        let samples = &roster.samples;
-        let (joined, mut notes) = match &options.pheno {
-            Some(path) => {
-                let joined = Joined::read(Named::among(path, &options.frames), samples, options.id_column.as_deref())?;
-                let notes = joined.notes(samples);
-                (joined, notes)
+        let joined = join(roster, options)?;
+        Self::of_column(roster, &joined, choose_column(&joined.table, options)?, options)
+    }
+
+    /// The traits of `pheno` where `--trait` is a list or `all`, and no column has that very name. `all` leaves out
+    /// the pedigree and the `spared` columns.
+    pub fn read_several(roster: &Roster, options: &TraitOptions, spared: &[String]) -> Result<Option<Vec<Self>>> {
+        let is_several =
+            |list: &&str| options.pheno.is_some() && (list.contains(',') || list.eq_ignore_ascii_case("all"));
+        let Some(list) = options.trait_column.as_deref().filter(is_several) else { return Ok(None) };
+        let joined = join(roster, options)?;
+        let table = &joined.table;
+        if table.field(list).is_some() {
+            return Ok(None);
+        }
+        let mut fields: Vec<&Field> = Vec::new();
+        if list.contains(',') {
+            for name in list.split(',').map(str::trim).filter(|name| !name.is_empty()) {
+                let field = choose_column(table, &TraitOptions { trait_column: Some(name.into()), ..options.clone() })?;
+                fields.extend(fields.iter().all(|earlier| earlier.name != field.name).then_some(field));
             }
-            None => (Joined::in_order(roster.clone()), Vec::new()),
-        };
-        let Joined { table, rows, .. } = &joined;
-        let field = choose_column(table, options)?;
+        } else {
+            let is_spared = |field: &Field| spared.iter().any(|name| name.trim().eq_ignore_ascii_case(&field.name));
+            fields.extend(table.fields.iter().filter(|field| may_be_trait(field) && !is_spared(field)));
+        }
+        if fields.is_empty() {
+            fail!(&table.path, "--trait {list} names no column; the table needs one of IDs and one for each trait");
+        }
+        fields
+            .into_iter()
+            .map(|field| Self::of_column(roster, &joined, field, options))
+            .collect::<Result<_>>()
+            .map(Some)
+    }
+
+    fn of_column(roster: &Roster, joined: &Joined, field: &Field, options: &TraitOptions) -> Result<Self> {
+        let samples = &roster.samples;
+        let mut notes = if options.pheno.is_some() { joined.notes(samples) } else { Vec::new() };
+        let Joined { table, rows, .. } = joined;
         let (path, name) = (&table.path, quote(&field.name));
         let (classes, meaning) = match measurements(field, options).at(path)? {
             Some(values) => {
@@ -107,6 +135,15 @@ impl Phenotype {
     }
 }
 
+fn join(roster: &Roster, options: &TraitOptions) -> Result<Joined> {
+    let Some(path) = &options.pheno else { return Ok(Joined::in_order(roster.clone())) };
+    Joined::read(Named::among(path, &options.frames), &roster.samples, options.id_column.as_deref())
+}
+
+fn may_be_trait(field: &Field) -> bool {
+    !is_among(&field.name, names::PEDIGREE) && !is_among(&field.name, names::SEXES)
+}
+
 fn choose_column<'a>(table: &'a Roster, options: &TraitOptions) -> Result<&'a Field> {
     let (path, all) = (&table.path, || some_of(table.fields.iter().map(|field| &field.name)));
     if let Some(name) = &options.trait_column {
@@ -120,8 +157,7 @@ fn choose_column<'a>(table: &'a Roster, options: &TraitOptions) -> Result<&'a Fi
     }
     let mut choices: Vec<&Field> = table.fields.iter().filter(|field| is_among(&field.name, names::TRAITS)).collect();
     if choices.is_empty() && (options.pheno.is_some() || table.plink_coding) {
-        let is_other = |field: &&Field| !is_among(&field.name, names::PEDIGREE) && !is_among(&field.name, names::SEXES);
-        choices = table.fields.iter().filter(is_other).collect();
+        choices = table.fields.iter().filter(|field| may_be_trait(field)).collect();
     }
     match choices[..] {
         [field] => Ok(field),

@@ -21,6 +21,7 @@ mod response;
 mod scan;
 mod shortlist;
 mod space;
+mod spacing;
 mod suspects;
 #[cfg(test)]
 mod tests;
@@ -35,3 +36,4 @@ pub use response::Response;
 pub use scan::{Limits, exhaustive};
 pub use shortlist::{Candidate, Goal, Shortlist};
 pub use space::Space;
+pub use spacing::{Site, Spacing};

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use stats::{NegLog10P, Score, Tabulated, Tuning};
 
 use crate::{
-    Combination, Response,
+    Combination, Response, Spacing,
     list::{List, Ranked},
     measured::Measured,
 };
@@ -26,6 +26,8 @@ pub struct Goal {
     pub tuning: Tuning,
     /// What the scores that [need one](Score::needs_response) are taken of. Merging needs none.
     pub response: Option<Arc<Response>>,
+    /// Combinations that this does not admit are on no list.
+    pub spacing: Option<Arc<Spacing>>,
     /// The length of each list, at least 1.
     pub top: usize,
     /// The list of each [test of interaction](Score::tests_interaction) grows past `top` to hold all that reach this…
@@ -41,10 +43,15 @@ impl Goal {
             scores: scores.to_vec(),
             tuning: Tuning::default(),
             response: None,
+            spacing: None,
             top,
             significant: None,
             most_significant: top,
         }
+    }
+
+    pub(crate) fn admits(&self, combination: &Combination) -> bool {
+        self.spacing.as_ref().is_none_or(|spacing| spacing.admits(combination))
     }
 
     /// Whether the cohort gives a candidate its samples and, within a share `tolerance`, its keys by the first two
@@ -62,7 +69,12 @@ impl Goal {
 
     /// The best `top` of other scores, with the same tuning and response.
     pub(crate) fn with_top(&self, scores: &[Score], top: usize) -> Self {
-        Self { tuning: self.tuning, response: self.response.clone(), ..Self::top(scores, top) }
+        Self {
+            tuning: self.tuning,
+            response: self.response.clone(),
+            spacing: self.spacing.clone(),
+            ..Self::top(scores, top)
+        }
     }
 }
 
@@ -141,7 +153,7 @@ impl Shortlist {
 
     /// Offers a combination to the list of the goal's `list`th score, with its [`Score::key`].
     pub(crate) fn offer_key(&self, list: usize, combination: Combination, key: Option<f64>) {
-        let Some(key) = key.filter(|&key| key >= self.cutoff(list)) else { return };
+        let Some(key) = key.filter(|&key| key >= self.cutoff(list) && self.goal.admits(&combination)) else { return };
         let mut locked = self.lists[list].lock();
         locked.offer(Ranked { key, combination });
         self.lists[list].cutoff.store(locked.cutoff().to_bits(), Relaxed);

@@ -40,7 +40,11 @@ impl<'a> Suspects<'a> {
         if (1..members.len()).any(|at| members[..at].contains(&members[at])) {
             return;
         }
-        self.waiting.push(Ranked { key: bound, combination: Combination::new(members.iter().copied()) });
+        let combination = Combination::new(members.iter().copied());
+        if !self.shortlist.goal().admits(&combination) {
+            return;
+        }
+        self.waiting.push(Ranked { key: bound, combination });
         if self.waiting.len() == self.room {
             self.score_until(self.room / 4);
         }

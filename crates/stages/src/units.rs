@@ -50,6 +50,23 @@ pub fn parse_bytes(text: &str) -> Result<u64, String> {
     }
 }
 
+/// Reads `5Mb`, `500 kb` or `20000`.
+pub fn parse_bases(text: &str) -> Result<u64, String> {
+    let (number, unit) = text.split_at(text.trim_end_matches(char::is_alphabetic).len());
+    let bases = match unit.to_ascii_lowercase().as_str() {
+        "" | "b" | "bp" => Some(1.0),
+        "k" | "kb" | "kbp" => Some(1e3),
+        "m" | "mb" | "mbp" => Some(1e6),
+        "g" | "gb" | "gbp" => Some(1e9),
+        _ => None,
+    };
+    let bases = number.trim().parse::<f64>().ok().zip(bases).map(|(number, bases)| (number * bases).round());
+    bases
+        .filter(|bases| (0.0..1e18).contains(bases))
+        .map(|bases| bases as u64)
+        .ok_or_else(|| "write a distance such as 500kb or 5Mb".to_owned())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -58,6 +75,8 @@ mod tests {
     fn figures_read_as_people_write_them() {
         assert_eq!([0.5, 90.0, 9000.0, 4e10].map(duration), ["0.50 s", "90 s", "2.5 h", "1,267 years"]);
         assert_eq!(["1G", "1.5 gb", "512"].map(parse_bytes), [Ok(1 << 30), Ok(3 << 29), Ok(1 << 29)]);
+        assert_eq!(["5Mb", "0.5 kb", "1e4"].map(parse_bases), [Ok(5_000_000), Ok(500), Ok(10_000)]);
+        assert!(["5cM", "-1", "Mb"].iter().all(|text| parse_bases(text).is_err()));
         assert!(["", "G", "-1G", "0", "1X"].iter().all(|text| parse_bytes(text).is_err()));
     }
 }

@@ -50,6 +50,18 @@ impl Contrasts {
         self.count
     }
 
+    /// Forgets the cells that no contrast touches, which the model fits exactly. Returns those that remain.
+    pub fn drop_untouched_cells(&mut self) -> Vec<usize> {
+        let width = self.width;
+        let is_touched = |cell: &usize| self.rows[cell * width..][..self.count].iter().any(|entry| entry.abs() > ZERO);
+        let touched: Vec<usize> = (0..self.rows.len() / width).filter(is_touched).collect();
+        for (to, &from) in touched.iter().enumerate() {
+            self.rows.copy_within(from * width..(from + 1) * width, to * width);
+        }
+        self.rows.truncate(touched.len() * width);
+        touched
+    }
+
     /// Lets the model hold one more term, given by its value in each cell.
     pub fn admit(&mut self, term: impl Fn(usize) -> f64) {
         let mut values = [0.0; MOST];
@@ -61,10 +73,26 @@ impl Contrasts {
 
     /// What weighted least squares leaves of the cells' values, which have these variances.
     pub fn residuals(&self, values: &[f64], variances: &[f64]) -> Vec<f64> {
+        self.solve(values, variances, &mut Vec::new()).collect()
+    }
+
+    /// Moves the values onto the model by weighted least squares. `system` is room for the equations.
+    pub fn project(&self, values: &mut [f64], variances: &[f64], system: &mut Vec<f64>) {
+        let residuals = self.solve(values, variances, system);
+        values.iter_mut().zip(residuals).for_each(|(value, residual)| *value -= residual);
+    }
+
+    fn solve<'a>(
+        &'a self,
+        values: &[f64],
+        variances: &'a [f64],
+        system: &mut Vec<f64>,
+    ) -> impl Iterator<Item = f64> + use<'a> {
         let count = self.count;
-        let rows = || self.rows.chunks_exact(self.width).map(|row| &row[..count]);
+        let rows = || self.rows.chunks_exact(self.width).map(move |row| &row[..count]);
         // The upper triangle of the contrasts' covariance, and their values.
-        let mut system = vec![0.0; count * count];
+        system.clear();
+        system.resize(count * count, 0.0);
         let mut multipliers = [0.0; MOST];
         for ((row, &value), variance) in rows().zip(values).zip(variances) {
             for j in (0..count).filter(|&j| row[j] != 0.0) {
@@ -84,7 +112,7 @@ impl Contrasts {
             let row = &system[j * count..][..count];
             multipliers[j] = (multipliers[j] - dot(&row[j + 1..], &multipliers[j + 1..])) / row[j];
         }
-        rows().zip(variances).map(|(row, variance)| variance * dot(row, &multipliers)).collect()
+        rows().zip(variances).map(move |(row, variance)| variance * dot(row, &multipliers))
     }
 
     /// Keeps the combinations of the contrasts that vanish on a term, on which each has one of these values.

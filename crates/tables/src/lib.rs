@@ -2,6 +2,7 @@
 
 mod candidates;
 mod columns;
+mod findings;
 mod fit;
 mod metadata;
 mod output;
@@ -16,8 +17,11 @@ mod writer;
 
 pub use candidates::Candidates;
 pub use columns::Columns;
+pub use findings::{TraitFindings, are_findings};
 pub use fit::{Fit, FittedCovariate, SavedModel};
-pub use metadata::{FORMAT_VERSION, Findings, Fingerprint, Kind, METADATA_KEY, MapDigest, Metadata, Samples, Searched};
+pub use metadata::{
+    Exposure, FORMAT_VERSION, Findings, Fingerprint, Kind, METADATA_KEY, MapDigest, Metadata, Samples, Searched,
+};
 pub use output::{Output, folder_of, hidden_beside, resolved};
 pub use pool::Pool;
 pub use reader::{Reader, is_parquet};

@@ -132,6 +132,14 @@ impl Samples {
     }
 }
 
+/// A member that is no variant.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Exposure {
+    pub name: String,
+    /// What stands in its cells for 0, 1 and 2 copies.
+    pub levels: Vec<String>,
+}
+
 /// The combinations that a search chose from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -182,6 +190,9 @@ pub struct Metadata {
     pub trait_name: String,
     pub samples: Samples,
     pub variants_read: u64,
+    /// Their indices follow the last variant's.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub exposures: Vec<Exposure>,
     /// The number of variants dropped, by the name of their [`Reason`](crate::Reason).
     pub variants_dropped: BTreeMap<String, u64>,
     /// The options of this stage and of those before it, by the stage's name; `input` holds the genotype options.
@@ -203,6 +214,9 @@ pub struct Findings {
     /// That of the fit stage.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fit: Option<Fit>,
+    /// The folder of each trait of a scan of several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub trait_folders: Vec<String>,
     /// That of a power study.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seed: Option<u64>,

@@ -9,6 +9,7 @@ use stats::{
 
 use super::{
     Adjustment, COUNT, OUTCOME, RESIDUAL, SKEW, SQUARED_OUTCOME, SQUARED_RESIDUAL, WEIGHT,
+    exposed::ExposedTests,
     normal::{Decomposition, Normal, Squares},
     pass::Totals,
 };
@@ -23,12 +24,21 @@ enum Fitted {
     /// Cases and controls, and nothing to adjust for.
     Table(Table),
     /// A measurement. The residuals' own sums show whether the cells' variances differ.
-    Linear { normal: Normal, parts: Decomposition, residuals: Sums },
+    Linear {
+        normal: Normal,
+        parts: Decomposition,
+        residuals: Sums,
+    },
     /// A logistic model from one pass. Each cell is the binomial with the same variance and skew, which is right to
     /// third order. Score tests with and without the covariates say what fitting those again would change.
-    Expanded { cells: Regression, normal: Normal, parts: [Decomposition; 2] },
+    Expanded {
+        cells: Regression,
+        normal: Normal,
+        parts: [Decomposition; 2],
+    },
     /// A logistic model of the samples themselves.
     Refitted(Regression),
+    Exposed(ExposedTests),
 }
 
 impl Adjustment {
@@ -44,8 +54,11 @@ impl Adjustment {
                 .collect();
         }
         let members = Vec::from_iter(combinations.iter().map(Combination::members));
-        let of_sums = |sums: Totals| if self.is_linear { self.linear(&sums) } else { self.expanded(&sums) };
-        self.sum_by_cell(cohort, &members).into_iter().map(of_sums).collect()
+        let of_sums = |(sums, members): (Totals, _)| {
+            let evidence = if self.is_linear { self.linear(&sums) } else { self.expanded(&sums) };
+            evidence.or_exposed(self.exposed(cohort, members, false))
+        };
+        self.sum_by_cell(cohort, &members).into_iter().zip(members.iter().copied()).map(of_sums).collect()
     }
 
     pub fn needs_refits(&self) -> bool {
@@ -57,7 +70,8 @@ impl Adjustment {
         const STEPS: f64 = 15.0;
         const PER_GROUP: f64 = 40.0;
         let cells = stats::cell_count(order);
-        let groups = self.samples().min(self.patterns * cells) as f64;
+        let has_exposures = !self.outcome.exposures.is_empty();
+        let groups = if has_exposures { 4 * self.samples() } else { self.samples().min(self.patterns * cells) } as f64;
         let per_step =
             groups * (PER_GROUP + (self.terms as f64).powi(2) / 2.0) + ((self.terms + cells) as f64).powi(3) / 6.0;
         STEPS * per_step + PER_GROUP * self.samples() as f64
@@ -72,7 +86,11 @@ impl Adjustment {
         let sum = |values: &[f64], cell: &std::ops::Range<usize>| values[cell.clone()].iter().sum();
         let groups = &regression.groups;
         let cells = classes(groups.cells.iter().map(|cell| [sum(&groups.sizes, cell), sum(&groups.outcomes, cell)]));
-        Evidence { cells, fitted: Fitted::Refitted(regression) }
+        Evidence { cells, fitted: Fitted::Refitted(regression) }.or_exposed(self.exposed(
+            cohort,
+            combination.members(),
+            true,
+        ))
     }
 
     fn linear(&self, sums: &Totals) -> Evidence {
@@ -118,6 +136,11 @@ fn classes(cells: impl Iterator<Item = [f64; 2]>) -> Cells {
 }
 
 impl Evidence {
+    /// An exposure's own columns say more than its three levels.
+    fn or_exposed(self, tests: Option<ExposedTests>) -> Self {
+        Self { fitted: tests.map_or(self.fitted, Fitted::Exposed), cells: self.cells }
+    }
+
     pub fn association(&self) -> Tested {
         match &self.fitted {
             Fitted::Table(table) => stats::association(table).into(),
@@ -126,6 +149,7 @@ impl Evidence {
                 corrected(cells.association(), parts.map(|of| of.association)).into()
             }
             Fitted::Refitted(regression) => regression.association().into(),
+            Fitted::Exposed(tests) => tests.association,
         }
     }
 
@@ -141,6 +165,7 @@ impl Evidence {
                 [corrected(full, parts.map(|of| of.interaction)), corrected(product, parts.map(|of| of.product))].into()
             }
             Fitted::Refitted(regression) => regression.interaction_and_product().into(),
+            Fitted::Exposed(tests) => tests.interaction,
         }
     }
 
@@ -167,6 +192,7 @@ impl Evidence {
                 })
             }
             Fitted::Refitted(regression) => regression.additive(),
+            Fitted::Exposed(tests) => tests.additive,
         }
     }
 }
@@ -178,7 +204,7 @@ fn corrected(rough: Test, [with, without]: [Squares; 2]) -> Test {
 }
 
 /// `of_residuals` is the same test with the covariates taken as known. Its robust χ² is scaled to the exact sum.
-fn f_test(tested: Squares, left: Squares, of_residuals: FTest) -> Tested {
+pub(super) fn f_test(tested: Squares, left: Squares, of_residuals: FTest) -> Tested {
     let ratio = |above: f64, below: f64| if below > 0.0 { above / below } else { 0.0 };
     let test = FTest {
         hypothesis: tested.sum,

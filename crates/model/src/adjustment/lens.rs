@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use genotypes::{Cohort, VariantIndex};
 use runtime::simd;
-use stats::inference::dot;
+use stats::inference::{Estimate, Symmetric, dot};
 
 use super::{
     Adjustment, RESIDUAL, WEIGHT,
@@ -64,22 +64,60 @@ impl Adjustment {
 impl Lens {
     /// The tests with these columns among the covariates. With none, they are the tests as they stand.
     pub fn with(&self, columns: &[Variable]) -> View {
-        let gathered = |column: &Variable| self.samples.iter().map(|&sample| column[sample as usize]).collect();
-        let parts = self.extended(&Vec::from_iter(columns.iter().map(gathered))).decompose();
+        let parts = self.extended(columns).decompose();
         let dispersion = if self.is_linear { parts.left.sum / f64::from(parts.left.df.max(1)) } else { 1.0 };
         // Samples that tie under the fit may come in any order. Rounding keeps that from deciding between two blocks.
         let chi2 =
             |squares: Squares| Squares { sum: (squares.sum / dispersion * 1e5).round().max(0.0) / 1e5, ..squares };
-        let own_effect = Squares {
-            sum: parts.explained.sum - self.parts.explained.sum,
-            df: parts.explained.df.saturating_sub(self.parts.explained.df),
-        };
-        View { own_effect: chi2(own_effect), full: chi2(parts.interaction), product: chi2(parts.product) }
+        View { own_effect: chi2(self.added(&parts)), full: chi2(parts.interaction), product: chi2(parts.product) }
     }
 
-    fn extended(&self, columns: &[Vec<f64>]) -> Normal {
+    pub(super) fn is_linear(&self) -> bool {
+        self.is_linear
+    }
+
+    pub(super) fn association(&self) -> Squares {
+        self.parts.association
+    }
+
+    /// What some columns add to the covariates and the table, and what is left then.
+    pub(super) fn gain(&self, columns: &[Variable]) -> (Squares, Squares) {
+        let parts = self.extended(columns).decompose();
+        (self.added(&parts), parts.left)
+    }
+
+    /// The coefficient of the last of some columns, beside the others and the covariates but not the table.
+    pub(super) fn last_estimate(&self, columns: &[Variable]) -> Option<Estimate> {
+        self.extended(columns).last_covariate(self.is_linear)
+    }
+
+    /// The residuals' sum of squares along some columns, and the χ² that lets each sample have its own variance.
+    pub(super) fn plain_and_robust(&self, columns: &[Variable]) -> [f64; 2] {
+        let columns = self.gathered(columns);
+        let squares = Vec::from_iter(self.residuals.iter().map(|residual| residual * residual));
+        [&self.weights, &squares].map(|weights| {
+            let mut products = Symmetric::new(columns.len());
+            products.add_products(&columns, weights);
+            products.factor();
+            products.solve(&mut Vec::from_iter(columns.iter().map(|column| dot(column, &self.residuals))))
+        })
+    }
+
+    fn added(&self, parts: &Decomposition) -> Squares {
+        Squares {
+            sum: (parts.explained.sum - self.parts.explained.sum).max(0.0),
+            df: parts.explained.df.saturating_sub(self.parts.explained.df),
+        }
+    }
+
+    fn gathered(&self, columns: &[Variable]) -> Vec<Vec<f64>> {
+        columns.iter().map(|column| self.samples.iter().map(|&sample| column[sample as usize]).collect()).collect()
+    }
+
+    fn extended(&self, columns: &[Variable]) -> Normal {
         /// Samples taken at a time, so that each column comes from memory once.
         const STRIP: usize = 512;
+        let columns = &self.gathered(columns);
         let all = Vec::from_iter(self.covariates.iter().chain(columns));
         let mut normal = self.normal.clone();
         let first = normal.covariates.len();

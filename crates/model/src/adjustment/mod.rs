@@ -4,6 +4,7 @@
 //! result depends on the order of the files.
 
 mod evidence;
+mod exposed;
 mod lens;
 mod normal;
 mod pass;
@@ -18,8 +19,9 @@ use stats::{
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use self::summands::Summands;
+pub use self::exposed::Exposure;
 pub(crate) use self::{evidence::Evidence, lens::View};
+use self::{exposed::ExposedFits, summands::Summands};
 use crate::{Outcome, Variable};
 
 /// The numbers that are added at a time: a 512-bit vector's worth.
@@ -42,6 +44,8 @@ const SKEW: usize = 6;
 #[derive(Clone, Debug)]
 pub(crate) struct Adjustment {
     pub is_linear: bool,
+    outcome: Outcome,
+    exposed_fits: ExposedFits,
     /// The place in the cohort of each sample that has every column.
     samples: Vec<u32>,
     /// By place in the cohort, the place among those.
@@ -106,8 +110,11 @@ impl Adjustment {
         samples.iter().zip(0..).for_each(|(&place, rank)| ranks[place as usize] = Some(rank));
         let mut adjustment = Self {
             is_linear: outcome.is_quantitative,
+            outcome: outcome.clone(),
+            exposed_fits: outcome.exposures.iter().map(|_| Default::default()).collect(),
             is_plain: !outcome.is_quantitative
                 && terms == 0
+                && outcome.exposures.is_empty()
                 && samples.len() == cohort_size
                 && outcome.values.is_sorted(),
             moments: moments.collect(),

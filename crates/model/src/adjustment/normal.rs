@@ -77,14 +77,25 @@ impl Normal {
 
     /// The coefficient of the product of the allele counts beside the counts. A linear model estimates its own variance.
     pub fn additive(&self, is_linear: bool) -> Option<Estimate> {
-        let (information, mut coefficients) = self.factored(Effects::Additive);
+        let design = Effects::Additive;
+        self.estimate(design, self.covariates.len() + design.design(self.order).columns - 1, is_linear)
+    }
+
+    /// The coefficient of the last covariate, beside the others and no effect of the cells.
+    pub fn last_covariate(&self, is_linear: bool) -> Option<Estimate> {
+        self.estimate(Effects::Intercept, self.covariates.len() - 1, is_linear)
+    }
+
+    fn estimate(&self, effects: Effects, term: usize, is_linear: bool) -> Option<Estimate> {
+        let (information, mut coefficients) = self.factored(effects);
         let explained = information.solve(&mut coefficients);
         let rank = information.inverse_pivots().iter().filter(|&&inverse| inverse > 0.0).count();
         let dispersion =
             if is_linear { (self.squared_residuals - explained) / (self.samples - rank as f64) } else { 1.0 };
-        let variance = information.inverse_pivots().last()? * dispersion;
-        let estimate = Estimate { value: *coefficients.last()?, standard_error: variance.sqrt() };
-        (variance > 0.0 && variance.is_finite()).then_some(estimate)
+        let mut unit = Vec::from_iter((0..coefficients.len()).map(|other| f64::from(other == term)));
+        let variance = information.solve(&mut unit) * dispersion;
+        let is_fitted = information.inverse_pivots()[term] > 0.0 && variance > 0.0 && variance.is_finite();
+        is_fitted.then(|| Estimate { value: coefficients[term], standard_error: variance.sqrt() })
     }
 
     /// The same cells, as if the covariates were known and not fitted.

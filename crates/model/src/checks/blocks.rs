@@ -99,7 +99,13 @@ pub(super) fn around(hit: &Combination, cohort: &Cohort, map: &Map, null: &NullM
             blocks.extend((others.len() == 1).then(|| of_region(&others)));
         }
     }
-    blocks.extend(modifiers(members, null));
+    // An exposure that is a covariate too would explain its own interaction.
+    let is_member = |name: &str| {
+        members
+            .iter()
+            .any(|&member| map.is_exposure(member) && cohort.member(member).variant.id.eq_ignore_ascii_case(name))
+    };
+    blocks.extend(modifiers(members, null).filter(|block| !is_member(&block.name)));
     blocks
 }
 

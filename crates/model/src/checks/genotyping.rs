@@ -5,7 +5,7 @@ use genotypes::{Cohort, VariantIndex};
 use search::Combination;
 use stats::{NegLog10P, inference::Estimate};
 
-use crate::map::r2;
+use crate::{Map, map::r2};
 
 const LINKED: f64 = 0.25;
 /// One member is out of Hardy-Weinberg equilibrium at the first level, and the other is in it at the second.
@@ -13,8 +13,8 @@ const FAILED: f64 = 1e-5;
 const SOUND: f64 = 1e-3;
 
 /// Whether two linked members disagree on the equilibrium within a class. Inbreeding and structure upset both.
-pub(super) fn is_miscalled(cohort: &Cohort, hit: &Combination) -> bool {
-    let members = hit.members();
+pub(super) fn is_miscalled(cohort: &Cohort, map: &Map, hit: &Combination) -> bool {
+    let members = Vec::from_iter(hit.members().iter().copied().filter(|&member| !map.is_exposure(member)));
     let fails_beside = |failed: VariantIndex, sound: VariantIndex| {
         let disagree = |class: usize| {
             departure(cohort, failed, class) > NegLog10P::from_p(FAILED)

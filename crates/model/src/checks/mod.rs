@@ -128,7 +128,7 @@ impl<'a> Checks<'a> {
         left: Option<f64>,
     ) -> Finding {
         let Some(adjusted) = hit.adjusted else { return Finding { checked: None, cause: None } };
-        if genotyping::is_miscalled(self.cohort, &hit.combination) {
+        if genotyping::is_miscalled(self.cohort, self.map, &hit.combination) {
             return Finding { checked: Some(adjusted.annulled()), cause: Some(GENOTYPING.into()) };
         }
         let loss = |tests: &Interaction| adjusted.neglog10p.0 - strength(Checked::of(tests, self.control));

@@ -9,10 +9,10 @@ use crate::{Cells, Checked, Inflation, NullModel, Outcome, adjustment::Adjustmen
 /// The powers of the odds that are tried: from near the log odds, past a liability threshold, to adding risks.
 const POWERS: [f64; 7] = [0.05, 0.1, 0.15, 0.25, 0.4, 0.65, 1.0];
 /// A scale of the odds accounts for a table if it leaves this share of G, and no more than chance could at this level.
-const ODDS_SHARE: f64 = 0.35;
-const EXPLAINED: f64 = 1e-3;
+const ODDS_SHARE: f64 = 0.3;
+const EXPLAINED: f64 = 0.01;
 /// Or if it leaves so little that the rest may be the scale's being only nearly right.
-const SLIGHT_SHARE: f64 = 0.1;
+const SLIGHT_SHARE: f64 = 0.15;
 /// Another scale of a measurement accounts for a hit if it leaves less than this share of its −log10 p.
 const VALUES_SHARE: f64 = 0.5;
 
@@ -30,7 +30,7 @@ impl Scales {
         let values = &null.outcome.values;
         let logarithms =
             values.iter().all(|&value| value > 0.0).then(|| values.iter().map(|&value| libm::log(value)).collect());
-        let fit = |values| Adjustment::fit(&Outcome { values, is_quantitative: true }, &null.variables());
+        let fit = |values| Adjustment::fit(&Outcome { values, ..null.outcome.clone() }, &null.variables());
         Self { fits: [stats::normal_ranks(values)].into_iter().chain(logarithms).map(fit).collect() }
     }
 

@@ -103,8 +103,8 @@ pub fn sift(
     let assessor = Assessor::new(settings, genotypes);
     let mut pruner = Pruner::new(settings);
     if let Some(cohort) = genotypes.resident() {
-        context.progress.start("Filtering variants", Some(cohort.members().len() as u64));
-        for members in cohort.members().chunks(GROUP_ROWS) {
+        context.progress.start("Filtering variants", Some(genotypes.variants_of(cohort).len() as u64));
+        for members in genotypes.variants_of(cohort).chunks(GROUP_ROWS) {
             let mut assessments = assessor.assess(members, Some(cohort));
             pruner.iter_mut().for_each(|pruner| pruner.prune(cohort, members, &mut assessments));
             record(members, &assessments)?;

@@ -15,7 +15,7 @@ pub fn read(ids: &[String], genotypes: &Genotypes, context: &Context) -> Result<
     }
     let is_named = |member: &Member| ids.binary_search(&member.variant.id.as_str()).is_ok();
     let cohort = genotypes.load_where(context, is_named)?;
-    let named = Vec::from_iter(cohort.members().iter().filter(|member| is_named(member)));
+    let named = Vec::from_iter(genotypes.variants_of(&cohort).iter().filter(|member| is_named(member)));
     let covariate = |&id: &&str| match Vec::from_iter(named.iter().filter(|member| member.variant.id == id))[..] {
         [member] => Ok(Covariate::of_variant(&cohort, member.index)),
         [] => {

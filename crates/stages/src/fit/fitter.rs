@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use model::{Covariate, Diagnosis, Inflation, Map, NullModel, Outcome};
+use model::{Covariate, Diagnosis, Exposure, Inflation, Map, NullModel, Outcome};
 use tables::{Check, Fingerprint, Fit, FittedCovariate, Metadata};
 
 use super::{Modelling, conditions, saved};
@@ -90,7 +90,7 @@ impl Fitter {
     }
 
     /// Adds the background. `map` and `metadata` come from a pass over every variant.
-    pub fn finish(self, genotypes: &Genotypes, map: Map, metadata: &Metadata, context: &Context) -> Result<Fitted> {
+    pub fn finish(self, genotypes: &Genotypes, mut map: Map, metadata: &Metadata, context: &Context) -> Result<Fitted> {
         let Self { mut null, mut account, saved, modelling } = self;
         if let Some((path, fingerprint)) = saved {
             if fingerprint != metadata.fingerprint {
@@ -110,7 +110,12 @@ impl Fitter {
                 false => Check::Done,
             };
         }
-        Ok(Fitted { map, null, account, modelling })
+        let mut by_columns = Vec::new();
+        for (exposure, member) in genotypes.exposures() {
+            map.add_exposure(member.index);
+            by_columns.extend(exposure.columns.clone().map(|columns| Exposure { variant: member.index, columns }));
+        }
+        Ok(Fitted { map, null: null.with_exposures(by_columns), account, modelling })
     }
 }
 

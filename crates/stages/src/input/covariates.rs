@@ -28,6 +28,9 @@ pub struct CovariateOptions {
     /// Columns of --covar whose few whole numbers are amounts, such as a number of children
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub continuous: Vec<String>,
+    /// Test every variant against these exposures: columns of --covar or of the trait's table
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub env: Vec<String>,
 }
 
 /// The user's covariates, as numbers.
@@ -48,7 +51,7 @@ impl CovariateOptions {
     /// Reads `--covar`, if it is given. `samples` are those of the genotypes, and `analysed` has their trait.
     pub fn read(&self, input: &Input, samples: &[Sample], analysed: &Trait) -> Result<Terms> {
         let Some(path) = &self.covar else {
-            if [&self.covar_name, &self.categorical, &self.continuous].iter().all(|names| names.is_empty()) {
+            if self.covar_name.is_empty() && self.fitted_names().all(|(_, name)| is_in(&self.env, name)) {
                 return Ok(Terms::default());
             }
             let options = "--covar-name, --categorical and --continuous";
@@ -69,25 +72,32 @@ impl CovariateOptions {
 
     fn encode(&self, columns: &[Covariate], analysed: &Trait, missing: &MissingValues) -> Result<Vec<Encoded>, String> {
         let names: Vec<&str> = columns.iter().map(|column| column.name.as_str()).collect();
-        let mut fits = vec![Fit::ByValues; columns.len()];
-        let options = [
-            ("--categorical", &self.categorical, Fit::Categorical),
-            ("--continuous", &self.continuous, Fit::Continuous),
-        ];
-        for (option, listed, fit) in options {
-            for name in listed {
-                let Some(at) = names.iter().position(|other| other.eq_ignore_ascii_case(name)) else {
-                    return Err(format!("{option} names {name}, which is no covariate{}", suggestion(name, &names)));
-                };
-                if ![Fit::ByValues, fit].contains(&fits[at]) {
-                    return Err(format!("both --categorical and --continuous name {name}; choose one"));
-                }
-                fits[at] = fit;
-            }
+        let is_known = |name: &str| is_in(&names, name) || is_in(&self.env, name);
+        if let Some((option, name)) = self.fitted_names().find(|(_, name)| !is_known(name)) {
+            return Err(format!("{option} names {name}, which is no covariate{}", suggestion(name, &names)));
         }
         let analysed: Vec<usize> = analysed.analysed().collect();
-        columns.iter().zip(fits).map(|(column, fit)| column.encode(fit, &analysed, missing)).collect()
+        columns.iter().map(|column| column.encode(self.fit_of(&column.name)?, &analysed, missing)).collect()
     }
+
+    pub(super) fn fit_of(&self, name: &str) -> Result<Fit, String> {
+        match [&self.categorical, &self.continuous].map(|names| is_in(names, name)) {
+            [true, true] => Err(format!("both --categorical and --continuous name {name}; choose one")),
+            [true, _] => Ok(Fit::Categorical),
+            [_, true] => Ok(Fit::Continuous),
+            _ => Ok(Fit::ByValues),
+        }
+    }
+
+    /// Each name whose fit an option gives, after that option.
+    fn fitted_names(&self) -> impl Iterator<Item = (&'static str, &String)> {
+        let categorical = self.categorical.iter().map(|name| ("--categorical", name));
+        categorical.chain(self.continuous.iter().map(|name| ("--continuous", name)))
+    }
+}
+
+fn is_in(names: &[impl AsRef<str>], name: &str) -> bool {
+    names.iter().any(|other| other.as_ref().trim().eq_ignore_ascii_case(name.trim()))
 }
 
 #[cfg(test)]

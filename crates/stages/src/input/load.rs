@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::{
     Genotypes,
-    store::{Store, fits_heap},
+    store::{Store, fits_heap, no_room},
 };
 use crate::{Context, Error, Result};
 
@@ -91,14 +91,14 @@ impl Genotypes {
         mut hold: impl FnMut(&Member) -> bool + Send,
     ) -> Result<Arc<Cohort>> {
         let Some(cohort) = &self.resident else { return self.read_where(Wanted::All, context, hold) };
-        cohort.members().iter().for_each(|member| _ = hold(member));
+        self.variants_of(cohort).iter().for_each(|member| _ = hold(member));
         Ok(cohort.clone())
     }
 
     /// Every variant with its counts. It takes a pass over the calls and holds none of them.
     pub fn members(&self, context: &Context) -> Result<Cow<'_, [Member]>> {
         if let Some(cohort) = &self.resident {
-            return Ok(cohort.members().into());
+            return Ok(self.variants_of(cohort).into());
         }
         let mut members = Vec::new();
         self.pass(Wanted::All, context, |mut counted| {
@@ -115,6 +115,11 @@ impl Genotypes {
         self.expected(Wanted::All).is_none_or(|variants| {
             fits_heap(self.sizes(), variants, context.memory) && search::binomial(variants, order) < VAST
         })
+    }
+
+    /// The members of a cohort from here that are no exposures.
+    pub(crate) fn variants_of<'a>(&self, cohort: &'a Cohort) -> &'a [Member] {
+        &cohort.members()[..cohort.members().len() - self.exposures.len()]
     }
 
     pub(crate) fn resident(&self) -> Option<&Cohort> {
@@ -142,19 +147,26 @@ impl Genotypes {
         let sizes = self.packer.sizes();
         let stride = Cohort::words_per_variant(sizes);
         let expected = self.expected(wanted);
-        let mut store = Store::new(expected.map(|variants| variants * stride), context.memory, &self.scratch);
+        let mut store = Store::new(
+            expected.map(|variants| (variants + self.exposures.len()) * stride),
+            context.memory,
+            &self.scratch,
+        );
         let mut members = Vec::new();
-        let no_room = |error| {
-            let advice = "Free some space there, or raise --memory";
-            Error::file(&self.scratch, format!("cannot hold the genotypes that --memory does not: {error}. {advice}"))
-        };
+        let no_room = |error| no_room(&self.scratch, error);
+        let mut count = 0;
         self.pass(wanted, context, |mut counted| {
+            count += counted.members.len();
             counted.members.retain(&mut hold);
             counted.pack(&counted.members, store.next(counted.members.len() * stride).map_err(no_room)?);
             members.append(&mut counted.members);
             Ok(())
         })?;
-        let cohort = Arc::new(store.into_cohort(sizes, members).map_err(no_room)?);
+        for (exposure, index) in self.exposures.iter().zip(self.variant_count().unwrap_or(count) as u32..) {
+            members.push(exposure.member(VariantIndex(index), &self.packer));
+            exposure.pack(&members[members.len() - 1], &self.packer, store.next(stride).map_err(no_room)?);
+        }
+        let cohort = Arc::new(Cohort::new(sizes, members, store.into_words().map_err(no_room)?));
         let mut largest = self.largest.lock().unwrap_or_else(PoisonError::into_inner);
         if largest.upgrade().is_none_or(|held| held.members().len() < cohort.members().len()) {
             *largest = Arc::downgrade(&cohort);

@@ -1,6 +1,8 @@
 //! The genotypes and trait that a stage works on, from options to a packed cohort.
 
 pub mod covariates;
+mod exposures;
+mod held;
 mod lent;
 mod listed;
 mod load;
@@ -29,11 +31,12 @@ pub use self::{
     store::packed_bytes,
 };
 pub(crate) use self::{
+    held::hold,
     listed::Listed,
     load::{Counted, distinct},
     relabel::relabelled,
     samples::Chosen,
-    store::heap_bytes,
+    store::{heap_bytes, scratch_near},
 };
 use crate::{Context, Error, Result, Summary, units::counted};
 
@@ -46,44 +49,52 @@ pub struct Genotypes {
     chosen: Chosen,
     packer: Packer,
     selection: Selection,
+    exposures: Vec<exposures::Exposure>,
     resident: Option<Arc<Cohort>>,
     /// The largest cohort that has been loaded and that someone still holds, which can serve again.
     largest: Mutex<Weak<Cohort>>,
     scratch: PathBuf,
 }
 
-enum Origin {
-    Files(Box<formats::Input>),
-    Elsewhere(Box<dyn Source>),
-}
-
-impl Origin {
-    fn source(&self) -> &dyn Source {
-        match self {
-            Self::Files(files) => &**files,
-            Self::Elsewhere(source) => &**source,
-        }
-    }
-
-    fn notes(&self) -> Vec<String> {
-        if let Self::Files(files) = self { files.notes() } else { Vec::new() }
-    }
+struct Origin {
+    files: Arc<formats::Input>,
+    /// The files themselves, or their calls as they were read before.
+    source: Arc<dyn Source>,
 }
 
 impl Genotypes {
-    /// Genotypes that do not fit in memory will go to a temporary file near `out`, because the system's temporary
-    /// folder is often memory itself.
+    /// Genotypes that do not fit in memory will go to a temporary file near `out`.
     pub fn open(input: &Input, out: &Path, context: &Context) -> Result<Self> {
-        let files = input.open_within(context.memory)?;
-        let chosen = Chosen::new(input, &files, true)?;
-        let scratch = out.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
-        Ok(Self { scratch: scratch.to_owned(), ..Self::of_origin(input, Origin::Files(files.into()), chosen)? })
+        Self::of_files(input, input.open_within(context.memory)?, out)
     }
 
-    /// Genotypes that are no files. Of `input`, the options that choose samples and variants apply.
-    pub fn of_source(input: &Input, source: Box<dyn Source>, phenotype: ::samples::Phenotype) -> Result<Self> {
+    pub(crate) fn of_files(input: &Input, files: formats::Input, out: &Path) -> Result<Self> {
+        let phenotype = files.phenotype()?;
+        let files = Arc::new(files);
+        Self::of_held(input, files.clone(), files, phenotype, out)
+    }
+
+    /// `source` has the calls of `files`.
+    pub(crate) fn of_held(
+        input: &Input,
+        files: Arc<formats::Input>,
+        source: Arc<dyn Source>,
+        phenotype: ::samples::Phenotype,
+        out: &Path,
+    ) -> Result<Self> {
         let chosen = Chosen::of(input, source.samples(), Some(phenotype), true)?;
-        Self::of_origin(input, Origin::Elsewhere(source), chosen)
+        Ok(Self {
+            input: input.clone(),
+            samples: source.samples().to_vec(),
+            origin: Some(Origin { files, source }),
+            packer: Packer::new(&chosen.classes),
+            chosen,
+            selection: Selection::new(input)?,
+            exposures: Vec::new(),
+            resident: None,
+            largest: Mutex::default(),
+            scratch: scratch_near(out).to_owned(),
+        })
     }
 
     /// A cohort that is packed already, under this trait.
@@ -103,23 +114,10 @@ impl Genotypes {
             },
             selection: Selection::default(),
             resident: Some(cohort.into()),
+            exposures: Vec::new(),
             largest: Mutex::default(),
             scratch: std::env::temp_dir(),
         }
-    }
-
-    fn of_origin(input: &Input, origin: Origin, chosen: Chosen) -> Result<Self> {
-        Ok(Self {
-            input: input.clone(),
-            samples: origin.source().samples().to_vec(),
-            origin: Some(origin),
-            packer: Packer::new(&chosen.classes),
-            chosen,
-            selection: Selection::new(input)?,
-            resident: None,
-            largest: Mutex::default(),
-            scratch: std::env::temp_dir(),
-        })
     }
 
     /// The options that these genotypes were opened with.
@@ -170,9 +168,16 @@ impl Genotypes {
         let mut metadata = Metadata {
             genotype_files: self.input.genotypes.iter().map(|path| path.display().to_string()).collect(),
             autosomes: self.selection.autosomes(),
+            exposures: self.exposures.iter().map(|exposure| exposure.described.clone()).collect(),
             trait_name: self.chosen.trait_name.clone(),
             samples: self.chosen.samples.clone(),
-            notes: self.chosen.notes.iter().cloned().chain(self.origin.iter().flat_map(Origin::notes)).collect(),
+            notes: self
+                .chosen
+                .notes
+                .iter()
+                .cloned()
+                .chain(self.origin.iter().flat_map(|origin| origin.files.notes()))
+                .collect(),
             ..Metadata::default()
         };
         metadata.record("input", &self.input);
@@ -222,16 +227,16 @@ impl Genotypes {
 
     /// Unmaps the files, which would otherwise count as the process's memory all through a search.
     pub(crate) fn close(&mut self) {
-        self.chosen.notes.extend(self.origin.take().iter().flat_map(Origin::notes));
+        self.chosen.notes.extend(self.origin.take().iter().flat_map(|origin| origin.files.notes()));
     }
 
     /// The number of variants, where that is known without a pass over them.
     fn variant_count(&self) -> Option<usize> {
-        let held = self.resident.as_ref().map(|cohort| cohort.members().len());
-        held.or_else(|| self.origin.as_ref()?.source().variant_count())
+        let held = self.resident.as_ref().map(|cohort| self.variants_of(cohort).len());
+        held.or_else(|| self.origin.as_ref()?.source.variant_count())
     }
 
     fn source(&self) -> &dyn Source {
-        self.origin.as_ref().expect("the files are read only before they are closed").source()
+        &*self.origin.as_ref().expect("the files are read only before they are closed").source
     }
 }

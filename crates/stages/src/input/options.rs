@@ -23,7 +23,7 @@ pub struct Input {
     /// A table with the trait, joined by sample ID [default: the trait in the genotype files]
     #[arg(long, value_name = "FILE")]
     pub pheno: Option<PathBuf>,
-    /// The trait's column
+    /// The trait's column. `scan` also takes several columns of --pheno, as A,B or `all`
     #[arg(long = "trait", value_name = "COLUMN")]
     #[serde(rename = "trait")]
     pub trait_column: Option<String>,

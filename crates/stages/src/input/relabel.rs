@@ -6,8 +6,8 @@ use genotypes::{Class, Cohort, Member, Packer, Planes, Trait, Variant, VariantIn
 use model::Outcome;
 use rayon::prelude::*;
 
-use super::store::Store;
-use crate::{Context, Error, Result};
+use super::store::{Store, no_room};
+use crate::{Context, Result};
 
 /// Some of a cohort's variants under another trait. Past the memory budget they go to `scratch`.
 pub(crate) fn relabelled(
@@ -26,12 +26,7 @@ pub(crate) fn relabelled(
     let packer = Packer::new(&Trait::Classes([padded(controls), padded(cases)].concat()));
     let stride = Cohort::words_per_variant(packer.sizes());
     let mut store = Store::new(Some(variants.len() * stride), context.memory / 2, scratch);
-    let no_room = |error| {
-        Error::file(
-            scratch,
-            format!("cannot hold the permuted genotypes: {error}. Free some space there, or raise --memory"),
-        )
-    };
+    let no_room = |error| no_room(scratch, error);
     let mut members: Vec<Member> = Vec::with_capacity(variants.len());
     for block in variants.chunks((1usize << 19).div_ceil(stride)) {
         let planes = store.next(block.len() * stride).map_err(no_room)?.par_chunks_mut(stride);
@@ -43,7 +38,7 @@ pub(crate) fn relabelled(
             member
         }));
     }
-    store.into_cohort(packer.sizes(), members).map_err(no_room)
+    Ok(Cohort::new(packer.sizes(), members, store.into_words().map_err(no_room)?))
 }
 
 /// Appends planes to a packed row, 32 calls at a time.

@@ -9,6 +9,8 @@ use std::{
 use genotypes::{Cohort, Member};
 use memmap2::Mmap;
 
+use crate::Error;
+
 /// The planes may take a third of the memory budget: a search lays them out a second time, in up to three planes.
 fn heap_words(memory: u64) -> usize {
     usize::try_from(memory / 3 / 8).unwrap_or(usize::MAX)
@@ -76,22 +78,38 @@ impl<'a> Store<'a> {
         Ok(file)
     }
 
-    pub fn into_cohort(mut self, sizes: [usize; 2], members: Vec<Member>) -> io::Result<Cohort> {
+    pub fn into_words(mut self) -> io::Result<Words> {
         if self.file.is_none() {
             self.words.truncate(self.used);
             self.words.shrink_to_fit();
-            return Ok(Cohort::new(sizes, members, self.words));
+            return Ok(Words::Heap(self.words));
         }
         // SAFETY: the file has no name, so nothing else can change it.
-        let map = unsafe { Mmap::map(self.spill()?) }?;
-        Ok(Cohort::new(sizes, members, Mapped(map)))
+        Ok(Words::Mapped(unsafe { Mmap::map(self.spill()?) }?))
     }
 }
 
-struct Mapped(Mmap);
+pub enum Words {
+    Heap(Vec<u64>),
+    Mapped(Mmap),
+}
 
-impl AsRef<[u64]> for Mapped {
+impl AsRef<[u64]> for Words {
     fn as_ref(&self) -> &[u64] {
-        bytemuck::cast_slice(&self.0)
+        match self {
+            Self::Heap(words) => words,
+            Self::Mapped(map) => bytemuck::cast_slice(map),
+        }
     }
+}
+
+/// The folder for genotypes that do not fit in memory. It is near the output, because the system's temporary folder
+/// is often memory itself.
+pub(crate) fn scratch_near(out: &Path) -> &Path {
+    out.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."))
+}
+
+pub(super) fn no_room(scratch: &Path, error: io::Error) -> Error {
+    let advice = "Free some space there, or raise --memory";
+    Error::file(scratch, format!("cannot hold the genotypes that --memory does not: {error}. {advice}"))
 }

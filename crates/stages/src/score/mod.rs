@@ -10,7 +10,6 @@ mod resume;
 use std::time::Instant;
 
 use formats::Wanted;
-use model::NullModel;
 use search::heuristics::Effort;
 pub use stats::Score;
 use tables::{Candidates, Output, Searched};
@@ -28,15 +27,16 @@ pub(crate) use self::{
 };
 use crate::{
     Checkpoint, Context, Genotypes, Result, Summary,
-    fit::{self, Fitter},
+    fit::{self, Fitted, Fitter},
     units::{combination_noun, counted, grouped},
 };
 
 impl Options {
     /// Checks the options, and opens the genotypes.
     pub fn open(&self, context: &Context) -> Result<Genotypes> {
-        self.request().check(self.sets.with.is_some())?;
-        Genotypes::open(&self.input, &self.out, context)
+        self.request().check(self.sets.with.is_some(), !self.model.covariates.env.is_empty())?;
+        let mut genotypes = Genotypes::open(&self.input, &self.out, context)?;
+        genotypes.expose(&self.model.covariates, context).map(|()| genotypes)
     }
 }
 
@@ -92,13 +92,14 @@ fn prepare(genotypes: Genotypes, options: &Options, context: &Context) -> Result
 pub fn search(
     genotypes: &Genotypes,
     pools: &Pools,
-    null: &NullModel,
+    fitted: &Fitted,
     request: Request,
     context: &Context,
 ) -> Result<(Candidates, Effort)> {
     let cohort = genotypes.load(Wanted::All, context)?;
     let counts = |index| cohort.member(index).counts;
-    Planned::new(request, pools.clone(), counts, null, genotypes.metadata(), context)?.run(&cohort, None, context)
+    Planned::new(request, pools.clone(), counts, (&fitted.null, &fitted.map), genotypes.metadata(), context)?
+        .run(&cohort, None, context)
 }
 
 /// What was scored, and how much of it was kept.

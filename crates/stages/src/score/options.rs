@@ -11,7 +11,7 @@ use search::{Goal, heuristics::Heuristic};
 use serde::{Deserialize, Serialize};
 use stats::{MAX_ORDER, NegLog10P, Score, TraitKind};
 
-use crate::{Checkpoints, Error, Input, Paths, Result, fit::Modelling, options};
+use crate::{Checkpoints, Error, Input, Paths, Result, fit::Modelling, options, units};
 
 /// The value of `--with` that stands for every variant.
 pub const EVERY_VARIANT: &str = "all";
@@ -74,9 +74,15 @@ pub struct Scoring {
     #[serde(with = "score_names")]
     #[schemars(schema_with = "score_names::schema")]
     pub score: Vec<Score>,
-    /// The length of each score's list
-    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = between(1, MOST_ROWS))]
+    /// The length of each score's list, or `all`
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = parse_top)]
+    #[schemars(extend("type" = ["integer", "string"]))]
     pub top: usize,
+    /// Leave out combinations with two members closer than this, such as 500kb or 5Mb
+    #[arg(long, value_name = "BASES", value_parser = units::parse_bases)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("type" = ["integer", "string"]))]
+    pub min_distance: Option<u64>,
     /// How combinations are chosen for scoring
     #[arg(long, value_name = "NAME", default_value = "exhaustive", ignore_case = true)]
     pub search: Method,
@@ -99,7 +105,7 @@ pub struct Scoring {
 }
 
 /// The longest list. Rows are held in memory, at a few hundred bytes each.
-const MOST_ROWS: usize = 100_000_000;
+pub(super) const MOST_ROWS: usize = 100_000_000;
 
 /// The values of `--search`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum, Serialize, Deserialize, JsonSchema)]
@@ -158,6 +164,7 @@ impl Scoring {
             significant: alpha.map(|alpha| NegLog10P::bonferroni(alpha, combinations.max(1))),
             most_significant: self.max_significant,
             response: None,
+            spacing: None,
         }
     }
 }
@@ -225,6 +232,12 @@ impl From<Shard> for String {
     fn from(shard: Shard) -> Self {
         shard.to_string()
     }
+}
+
+fn parse_top(text: &str) -> Result<usize, String> {
+    let top = if text.eq_ignore_ascii_case("all") { Some(MOST_ROWS) } else { text.parse().ok() };
+    top.filter(|top| (1..=MOST_ROWS).contains(top))
+        .ok_or_else(|| format!("write a number from 1 to {MOST_ROWS}, or all"))
 }
 
 fn between(least: usize, most: usize) -> impl TypedValueParser<Value = usize> {

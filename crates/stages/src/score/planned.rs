@@ -3,10 +3,10 @@
 use std::{sync::Arc, time::Instant};
 
 use genotypes::{Cohort, Counts, VariantIndex};
-use model::NullModel;
+use model::{Map, NullModel};
 use runtime::Silent;
 use search::{
-    Goal, Shortlist,
+    Goal, Shortlist, Spacing,
     heuristics::{Effort, Heuristic, Search},
 };
 use stats::{Score, TraitKind};
@@ -15,6 +15,7 @@ use tables::{Candidates, Fingerprint, Metadata, Searched};
 use super::{
     Pools, Scoring, Shard,
     exhaustive::{Exhaustive, OVERHEAD},
+    options::MOST_ROWS,
     scope,
 };
 use crate::{
@@ -48,7 +49,7 @@ impl<'a> Request<'a> {
     }
 
     /// Fails on options that do not go together, before any file is read.
-    pub fn check(&self, has_partners: bool) -> Result<()> {
+    pub fn check(&self, has_partners: bool, has_exposures: bool) -> Result<()> {
         let settings = self.scoring;
         let fault = match settings.heuristic() {
             _ if !(2..=stats::MAX_ORDER).contains(&settings.order) => "--order is from 2 to 5",
@@ -56,6 +57,10 @@ impl<'a> Request<'a> {
             None if settings.evaluations.is_some() => {
                 "--evaluations is the budget of a heuristic; choose one with --search"
             }
+            _ if has_partners && has_exposures => {
+                "--env takes the place of --with; choose the variants with --variants"
+            }
+            Some(_) if has_exposures => "--env needs the exhaustive search; leave out --search",
             Some(_) if has_partners => {
                 "--with needs the exhaustive search; leave out --search, or give --variants alone"
             }
@@ -84,13 +89,23 @@ impl Planned {
         request: Request,
         pools: Pools,
         counts: impl Fn(VariantIndex) -> Counts,
-        null: &NullModel,
+        (null, map): (&NullModel, &Map),
         mut metadata: Metadata,
         context: &Context,
     ) -> Result<Self> {
-        request.check(pools.with.is_some())?;
+        request.check(pools.with.is_some(), false)?;
         let kind = if null.is_quantitative() { TraitKind::Quantitative } else { TraitKind::CaseControl };
-        let settings = &Scoring { score: request.scoring.scores(kind)?, ..request.scoring.clone() };
+        let mut settings = Scoring { score: request.scoring.scores(kind)?, ..request.scoring.clone() };
+        if !null.outcome().exposures.is_empty() {
+            if settings.order > 2 {
+                return Err(Error::input(
+                    "above pairs, --env takes only exposures of up to three categories; recode the others",
+                ));
+            }
+            // The search sees only three levels of such an exposure, so the test must have every variant.
+            settings.top = MOST_ROWS;
+        }
+        let settings = &settings;
         let response = null.response();
         let scores = match response {
             None => settings.score.clone(),
@@ -101,14 +116,15 @@ impl Planned {
         };
         let response = response.filter(|_| scores.iter().any(|score| score.needs_response()));
         let space = pools.space(settings.order, counts);
-        let combinations = space.size();
+        let spacing = settings.min_distance.map(|least| spacing(least, &pools, map)).transpose()?;
+        let [combinations, unfiltered_combinations] = pools.sizes(settings.order, spacing.as_ref());
         let alpha = request.alpha.filter(|_| scores.iter().any(|score| score.tests_interaction()));
         let budget =
             settings.heuristic().map(|heuristic| settings.evaluations.unwrap_or(heuristic.default_evaluations()));
         let mut searched = Searched {
             order: settings.order,
             combinations,
-            unfiltered_combinations: pools.unfiltered_size(settings.order),
+            unfiltered_combinations,
             evaluated: budget.map_or(combinations, |budget| combinations.min(budget.into())),
             variants: pools.variants,
             with: pools.with,
@@ -122,7 +138,11 @@ impl Planned {
         searched.shard = request.shard.map(Shard::get);
         metadata.record("score", settings);
 
-        let goal = Goal { response: response.map(Arc::new), ..settings.goal(scores, alpha, combinations) };
+        let goal = Goal {
+            response: response.map(Arc::new),
+            spacing: spacing.map(Arc::new),
+            ..settings.goal(scores, alpha, combinations)
+        };
         let work = match settings.heuristic() {
             Some(heuristic) => Work::Heuristic { heuristic, seed: context.seed },
             None => Work::Exhaustive(Exhaustive::new(space, &goal, searched.shard)),
@@ -217,6 +237,16 @@ impl Planned {
         let Searched { order, variants, evaluated, .. } = &self.searched;
         Search { heuristic, order: *order, variants: &variants.kept, evaluations: *evaluated as u64, seed }
     }
+}
+
+fn spacing(least: u64, pools: &Pools, map: &Map) -> Result<Spacing> {
+    let pooled = [&pools.variants].into_iter().chain(&pools.with).flat_map(|pool| pool.unfiltered());
+    let end = pooled.max().map_or(0, |last| last.0 + 1);
+    let sites = Vec::from_iter((0..end).map(|index| map.place(VariantIndex(index))));
+    if end > 0 && sites.iter().all(Option::is_none) {
+        return Err(Error::input("--min-distance needs chromosomes and positions, and the variants have none"));
+    }
+    Ok(Spacing { least, sites })
 }
 
 /// The scores of classes cannot see a null model, so each of their tests gets a twin on its residuals.

@@ -4,7 +4,7 @@ use std::{path::Path, sync::Arc};
 
 use genotypes::{Counts, Member, VariantIndex};
 use model::{Map, Survey};
-use search::Space;
+use search::{Space, Spacing};
 use tables::{Assessment, Metadata, Pool, Reader, Reason, Variants};
 
 use super::{EVERY_VARIANT, Sets};
@@ -33,10 +33,16 @@ impl Pools {
         self.space_of(order, |pool| pool.kept.iter().map(|&index| (index, counts(index))).collect())
     }
 
-    /// The number of combinations that there would be without `--max-p`.
-    pub fn unfiltered_size(&self, order: usize) -> u128 {
-        let uncounted = |pool: &Pool| pool.unfiltered().into_iter().map(|index| (index, Counts::default())).collect();
-        self.space_of(order, uncounted).size()
+    /// The number of combinations, and the number that there would be without `--max-p`.
+    pub fn sizes(&self, order: usize, spacing: Option<&Spacing>) -> [u128; 2] {
+        let size = |variants: fn(&Pool) -> Vec<VariantIndex>| match (spacing, &self.with) {
+            (None, _) => self
+                .space_of(order, |pool| variants(pool).into_iter().map(|at| (at, Counts::default())).collect())
+                .size(),
+            (Some(spacing), None) => spacing.count(order, &variants(&self.variants)),
+            (Some(spacing), Some(with)) => spacing.count_between(order, &variants(&self.variants), &variants(with)),
+        };
+        [size(|pool| pool.kept.clone()), size(Pool::unfiltered)]
     }
 
     fn space_of(&self, order: usize, members: impl Fn(&Pool) -> Vec<(VariantIndex, Counts)>) -> Space {
@@ -186,7 +192,14 @@ impl Pooling {
         let unseen: Vec<String> = noted.filter(|note| !metadata.notes.contains(note)).cloned().collect();
         metadata.notes.extend(unseen);
         metadata.record("sets", &self.sets);
-        let pools = Pools { variants: pools.remove(0), with: pools.pop() };
-        Ok(Pooled { pools, counts: self.counts, map: self.survey.finish(), metadata, table: self.table })
+        let mut pools = Pools { variants: pools.remove(0), with: pools.pop() };
+        let mut counts = self.counts;
+        let exposures = Vec::from_iter(genotypes.exposures().map(|(_, member)| member));
+        if !exposures.is_empty() {
+            counts.extend(exposures.iter().map(|member| member.counts));
+            pools =
+                Pools { variants: Pool::of(exposures.iter().map(|member| member.index)), with: Some(pools.variants) };
+        }
+        Ok(Pooled { pools, counts, map: self.survey.finish(), metadata, table: self.table })
     }
 }

@@ -57,7 +57,7 @@ impl Prepared {
         let fitted = fitter.finish(genotypes, map, &metadata, context)?;
         metadata.record("fit", &fitted.modelling);
         let counts = |index: VariantIndex| counts[index.0 as usize];
-        let planned = Planned::new(request, pools, counts, &fitted.null, metadata, context)?;
+        let planned = Planned::new(request, pools, counts, (&fitted.null, &fitted.map), metadata, context)?;
         let variants = planned.variants(context);
         let cohort = genotypes.load_each(variants.iter().copied(), context)?;
         if let Some(table) = table {

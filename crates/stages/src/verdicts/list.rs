@@ -5,7 +5,7 @@ use std::path::Path;
 use arrow_array::Array;
 use foldhash::{HashMap, HashSet};
 use genotypes::{CompactString, Variant};
-use model::{Effect, Verdict};
+use model::Effect;
 use samples::text::TextTable;
 use stats::{MAX_ORDER, TraitKind, inference::Estimate};
 use tables::{Table, read_cells, read_variants};
@@ -49,12 +49,6 @@ impl Listed {
             },
         }
     }
-}
-
-/// Whether each row of a results table is a finding: a lead with the verdict `interaction`.
-pub fn findings(table: &Table) -> Result<Vec<bool>> {
-    let (verdicts, leads) = (table.texts("verdict")?, table.flags("is_lead")?);
-    Ok(verdicts.iter().zip(&leads).map(|row| row == (Some(Verdict::Interaction.name()), Some(true))).collect())
 }
 
 impl List {

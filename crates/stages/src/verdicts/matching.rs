@@ -35,7 +35,7 @@ pub struct Index<'a> {
 }
 
 impl<'a> Index<'a> {
-    pub fn new(list: &'a List, members: &'a [Member], autosomes: u32) -> Self {
+    pub fn new(list: &'a List, members: impl Iterator<Item = &'a Member>, autosomes: u32) -> Self {
         let listed = list.rows.iter().flat_map(|row| &row.members);
         let mut index = Self {
             by_id: listed.clone().map(|variant| (variant.id.as_str(), Vec::new())).collect(),

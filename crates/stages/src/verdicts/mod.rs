@@ -39,9 +39,9 @@ impl Options {
         if self.shard.is_some() && self.settings.permutations == 0 {
             return Err(Error::usage("--shard divides the permutations; give --permutations too"));
         }
-        let genotypes = Genotypes::open(&self.input, &self.out, context)?;
+        let mut genotypes = Genotypes::open(&self.input, &self.out, context)?;
         self.settings.check_trait(genotypes.kind())?;
-        Ok(genotypes)
+        genotypes.expose(&self.model.covariates, context).map(|()| genotypes)
     }
 }
 

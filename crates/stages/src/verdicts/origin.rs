@@ -3,17 +3,13 @@
 
 use std::path::Path;
 
-use arrow_array::{BooleanArray, RecordBatch};
+use arrow_array::RecordBatch;
 use genotypes::VariantIndex;
 use rayon::prelude::*;
 use search::{Candidate, Goal};
-use tables::{Candidates, Kind, Metadata, Table, is_parquet};
+use tables::{Candidates, Kind, Metadata, Table, are_findings, is_parquet};
 
-use super::{
-    Options,
-    list::{List, findings},
-    replication::Replication,
-};
+use super::{Options, list::List, replication::Replication};
 use crate::{Context, Error, Genotypes, Result, fit::Fitted, score::Scoring, units::counted};
 
 /// How far a stored score may lie from the one that the genotypes give now, as a share of it.
@@ -40,11 +36,17 @@ pub fn read(options: &Options, genotypes: &Genotypes, context: &Context) -> Resu
     }
     let mut table = lent.map_or_else(|| Table::read(path), Ok)?;
     if options.only_leads {
-        let chosen = BooleanArray::from(findings(&table)?);
+        let chosen = are_findings(&table)?;
         table = table.filtered(&chosen);
     }
     if let Some(metadata) = table.metadata.clone() {
         table.expect(&[Kind::Candidates, Kind::Results])?;
+        let ours = genotypes.metadata().exposures;
+        if !metadata.exposures.iter().map(|of| &of.name).eq(ours.iter().map(|of| &of.name)) {
+            let names = Vec::from_iter(metadata.exposures.iter().map(|exposure| exposure.name.as_str())).join(",");
+            let option = if names.is_empty() { "without --env".to_owned() } else { format!("with --env {names}") };
+            return Err(table.error(format!("was searched {option}; test it so too")).into());
+        }
         let was_a_list = metadata.findings.test.as_ref().is_some_and(|testing| testing.not_found.is_some());
         match difference(path, &metadata, genotypes, context)? {
             Some(error) if metadata.kind == Kind::Candidates => {

@@ -130,8 +130,14 @@ impl Permuter<'_> {
                 }
             };
             let request = Request { is_for_maxima: true, ..Request::of(&scoring) };
-            let planned =
-                Planned::new(request, pools, |index| cohort.member(index).counts, &null, Default::default(), &quiet)?;
+            let planned = Planned::new(
+                request,
+                pools,
+                |index| cohort.member(index).counts,
+                (&null, self.judge.map),
+                Default::default(),
+                &quiet,
+            )?;
             Ok(planned.run(cohort, None, &quiet)?.0)
         };
         let found = self.scoring.map(search).transpose()?;

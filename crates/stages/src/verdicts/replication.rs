@@ -35,7 +35,8 @@ pub struct Replication {
 impl Replication {
     /// `members` are all the variants of `genotypes`.
     pub fn new(list: &List, options: &Options, genotypes: &Genotypes, members: &[Member]) -> (Candidates, Self) {
-        let index = Index::new(list, members, genotypes.selection().autosomes());
+        let exposures = Vec::from_iter(genotypes.exposures().map(|(_, member)| member));
+        let index = Index::new(list, members.iter().chain(&exposures), genotypes.selection().autosomes());
         let uncorrected = options.tests.is_none().then(|| options.candidates.clone());
         let mut replication =
             Self { not_found: Vec::new(), turned: HashMap::default(), discoveries: Vec::new(), uncorrected };
@@ -125,7 +126,10 @@ fn find<'a>(
 ) -> Result<(Combination, Vec<(&'a Member, Alleles)>), String> {
     let usable = |variant: &Variant| {
         let found = index.find(variant).map_err(|cause| format!("{} {cause}", variant.id))?;
-        let reason = genotypes.selection().reason(found.0);
+        let reason = genotypes
+            .selection()
+            .reason(found.0)
+            .filter(|_| genotypes.exposures().all(|of| of.1.index != found.0.index));
         reason.map_or(Ok(found), |reason| Err(format!("{} is {}", variant.id, reason.description())))
     };
     let found: Vec<_> = listed.members.iter().map(usable).collect::<Result<_, String>>()?;

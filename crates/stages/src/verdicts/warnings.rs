@@ -21,7 +21,9 @@ pub fn about(rows: &[Judged], candidates: &Candidates, cohort: &Cohort, fitted: 
         );
     }
     let findings = rows.iter().filter(|row| row.verdict == Verdict::Interaction && row.is_lead());
-    let is_suspect = |row: &&Judged| row.combination.members().iter().any(|&at| looks_miscalled(cohort.member(at)));
+    let is_suspect = |row: &&Judged| {
+        row.combination.members().iter().any(|&at| !fitted.map.is_exposure(at) && looks_miscalled(cohort.member(at)))
+    };
     let suspects = findings.filter(is_suspect).count();
     if suspects > 0 {
         warnings.push(format!(

@@ -6,6 +6,7 @@ use fearless_simd::dispatch;
 use runtime::simd;
 
 use super::{
+    Estimate,
     design::Design,
     symmetric::{Symmetric, dot},
 };
@@ -65,14 +66,20 @@ impl Groups {
         means
     }
 
-    /// The design's last coefficient in a fit that began at `start`, and its variance, which is 0 if it is redundant.
-    pub fn last_coefficient(&self, design: &Design, fit: &Fit, start: &[f64]) -> [f64; 2] {
+    /// The design's last coefficient in a logistic fit from the log odds `start`, unless it is redundant or infinite.
+    pub fn last_estimate(&self, design: &Design, start: &[f64]) -> Option<Estimate> {
+        /// Under separation the fit stops where the variance is in the millions.
+        const INFINITE_VARIANCE: f64 = 1e4;
+        let mut fit = self.at(start.to_vec());
+        self.improve(design, &mut fit);
         let moves = fit.log_odds.iter().zip(start).zip(&fit.weights);
         let weighted: Vec<f64> = moves.map(|((to, from), weight)| (to - from) * weight).collect();
         let mut step = Step::new(self, design);
         dispatch!(simd::level(), _ => step.solve(&fit.weights, &weighted));
         let last = step.change.len() - 1;
-        [step.change[last], step.information.inverse_pivots()[last]]
+        let variance = step.information.inverse_pivots()[last];
+        let estimate = Estimate { value: step.change[last], standard_error: variance.sqrt() };
+        (variance > 0.0 && variance < INFINITE_VARIANCE).then_some(estimate)
     }
 
     /// For each covariate and then each column of the design, whether it adds to those before it.

@@ -3,9 +3,6 @@
 use super::{Effects, Estimate, Groups};
 use crate::{Table, Test, logistic::Fit};
 
-/// Under separation an estimate is infinite, and the fit stops where its variance is in the millions.
-const INFINITE_VARIANCE: f64 = 1e4;
-
 /// The samples called at every member of a combination, ready for logistic fits.
 #[derive(Clone, Debug)]
 pub struct Regression {
@@ -59,9 +56,7 @@ impl Regression {
 
     /// The coefficient of the product of the allele counts, beside the counts themselves.
     pub fn additive(&self) -> Option<Estimate> {
-        let fit = self.fit(Effects::Additive);
-        let [value, variance] = self.groups.last_coefficient(Effects::Additive.design(self.order), &fit, &self.start);
-        (variance > 0.0 && variance < INFINITE_VARIANCE).then(|| Estimate { value, standard_error: variance.sqrt() })
+        self.groups.last_estimate(Effects::Additive.design(self.order), &self.start)
     }
 
     pub fn fit(&self, effects: Effects) -> Fit {

@@ -1,5 +1,7 @@
 //! Filter, score, test and report in a row, on genotypes that are read once if they fit in memory.
 
+mod traits;
+
 use std::{
     path::{Path, PathBuf},
     time::Instant,
@@ -81,7 +83,7 @@ impl Options {
         // An earlier scan's networks are removed from the folder, unless this one's take their place.
         let is_replaced = self.report.networks.as_deref().map(resolved) == Some(resolved(&self.out));
         let stale = report::NETWORK_FILES.into_iter().filter(|_| !is_replaced).map(str::to_owned);
-        let names = file_names().into_iter().chain(stale);
+        let names = file_names().into_iter().chain(stale).chain(traits::SHARED_FILES.map(str::to_owned));
         self.report.paths(sets.paths(paths)).writing(names.map(|name| self.out.join(name)))
     }
 }
@@ -93,8 +95,13 @@ impl Analysis {
 
     /// Fails on options that do not go together, before any file is read.
     pub fn check(&self) -> Result<()> {
-        self.request().check(self.sets.with.is_some())?;
+        self.request().check(self.sets.with.is_some(), !self.model.covariates.env.is_empty())?;
         self.test.check(&self.model)
+    }
+
+    fn check_trait(&self, kind: TraitKind) -> Result<()> {
+        self.score.scores(kind)?;
+        self.test.check_trait(kind)
     }
 
     /// Filters the genotypes, fits the null model and plans the search. Also returns the variants table's metadata.
@@ -105,8 +112,8 @@ impl Analysis {
         variants: VariantSink,
         context: &Context,
     ) -> Result<(Prepared, Fitted, Metadata)> {
-        self.score.scores(genotypes.kind())?;
-        self.test.check_trait(genotypes.kind())?;
+        self.check_trait(genotypes.kind())?;
+        genotypes.expose(&self.model.covariates, context)?;
         let mut pooling = Pooling::new(&self.sets, self.filter.max_p, &genotypes.input().lent)?;
         let fitter = Fitter::of_terms(&self.model, covariates, genotypes, context)?;
         if genotypes.suits_one_pass(self.score.order, context) {
@@ -148,11 +155,19 @@ pub fn analyse(
 
 /// The files of the folder appear together at the end; until then, those of an earlier scan stay as they are.
 pub fn run(options: &Options, context: &Context) -> Result<Summary> {
+    options.paths().guard()?;
+    options.analysis.check()?;
+    let files = options.input.open_within(context.memory)?;
+    match traits::several(options, &files)? {
+        Some(traits) => traits::run(options, files, traits, context),
+        None => Ok(scan_into(Genotypes::of_files(&options.input, files, &options.out)?, options, context)?.0),
+    }
+}
+
+/// Scans one trait into its folder. Also returns the results, unless this is a dry run.
+fn scan_into(mut genotypes: Genotypes, options: &Options, context: &Context) -> Result<(Summary, Option<Table>)> {
     let started = Instant::now();
     let analysis = &options.analysis;
-    options.paths().guard()?;
-    analysis.check()?;
-    let mut genotypes = Genotypes::open(&options.input, &options.out, context)?;
     let reporter = Reporter::new(&options.report)?;
     let covariates = genotypes.covariates(&analysis.model.covariates)?;
     if context.dry_run {
@@ -160,15 +175,19 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
         let mut summary = prepared.summary();
         summary.extend(prepared.forecast(started.elapsed().as_secs_f64(), context)?);
         summary.say("The time leaves out the tests, which grow with the number of hits, and any permutations");
-        return Ok(summary);
+        return Ok((summary, None));
     }
     let beside = |kind: Kind| Checkpoint::beside(&options.out.join(kind.file_name()), &options.checkpoints);
     let checkpoints = [Kind::Candidates, Kind::Results].map(beside);
+    let mut results = None;
     let summary = save(&options.out, genotypes.kind(), &reporter, |variants| {
-        analyse(&mut genotypes, covariates, analysis, variants, checkpoints.each_ref().map(Option::as_ref), context)
+        let checkpoints = checkpoints.each_ref().map(Option::as_ref);
+        let scan = analyse(&mut genotypes, covariates, analysis, variants, checkpoints, context)?;
+        results = Some(scan.results.clone());
+        Ok(scan)
     })?;
     checkpoints.into_iter().flatten().for_each(Checkpoint::remove);
-    Ok(summary)
+    Ok((summary, results))
 }
 
 /// Takes the next rows of a variants table.
@@ -184,6 +203,7 @@ pub fn save(
     let staging = Staging::new(out, "scan")?;
     let (mut summary, rendered) =
         stage(staging.folder(), kind, reporter, produce).map_err(|error| error.unstaged(&staging))?;
+    traits::remove_earlier(out, &[])?;
     staging.commit(&file_names(), &report::NETWORK_FILES)?;
     summary.extend(reporter.save_extras(&rendered)?);
     summary.say(format!("Wrote {} to {}", file_names().join(", "), out.display()));
