@@ -3,11 +3,13 @@
 mod bad_input;
 mod filter;
 mod import;
+mod null_model;
 mod ordinary_files;
 #[cfg(unix)]
 mod outputs;
 mod pipelines;
 mod power;
+mod questions;
 mod replication;
 mod report;
 mod score;

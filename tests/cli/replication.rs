@@ -1,5 +1,7 @@
 //! Testing another cohort's results, or a plain list.
 
+use rand::RngExt;
+
 use crate::{
     support::{Cohort, Folder, ids},
     verdicts::{number, tested, written},
@@ -81,4 +83,55 @@ fn a_cohorts_own_hits_are_never_corrected_as_a_short_list() {
     folder.fail("test c.bed --candidates picked.tsv --out picked.parquet").says(&["these very samples", "--tests"]);
     folder.run("test c.bed --candidates picked.tsv --tests 435 --out picked.parquet");
     assert_eq!(threshold(&folder, "picked.parquet"), threshold(&folder, "results.parquet"));
+}
+
+#[test]
+fn an_opposite_pattern_is_no_replication() {
+    let folder = written(&planted(5));
+    let discovery = &tested(&folder, "")[0];
+    for (is_opposite, verdict) in [(false, "interaction"), (true, "association")] {
+        let mut second = planted(6);
+        second.is_case.iter_mut().for_each(|is_case| *is_case ^= is_opposite);
+        second.write_bed(&folder, "second");
+        folder.run("test second.bed --candidates results.parquet --only-leads --out again.parquet");
+        let again = &folder.rows("again.parquet")[0];
+        assert_eq!((&again["concordant"], &again["verdict"]), (&(!is_opposite).into(), &verdict.into()));
+        assert!((number(again, "discovery_or") - number(discovery, "additive_or")).abs() < 1e-12);
+        let weighted =
+            |row| [number(row, "additive_or").ln(), 1.0].map(|value| value / number(row, "additive_se").powi(2));
+        let (first, second) = (weighted(discovery), weighted(again));
+        assert!((number(again, "combined_or").ln() - (first[0] + second[0]) / (first[1] + second[1])).abs() < 1e-9);
+    }
+}
+
+#[test]
+fn a_table_without_allele_names_keeps_its_own_coding() {
+    let folder = Folder::new();
+    for (name, frequency, seed) in [("minor", 0.45, 7), ("major", 0.55, 8)] {
+        let mut cohort = Cohort::random(2, 6000, seed);
+        for sample in 0..6000 {
+            let calls =
+                [frequency, 0.3].map(|frequency| (0..2).filter(|_| cohort.random.random_bool(frequency)).count() as u8);
+            (cohort.calls[0][sample], cohort.calls[1][sample]) = calls.into();
+            let odds = 0.5 * 1.67f64.powi((calls[0] * calls[1]).into());
+            cohort.is_case[sample] = cohort.random.random_bool(odds / (1.0 + odds));
+        }
+        cohort.write_parquet(&folder, &format!("{name}.parquet"));
+    }
+    for (first, second) in [("minor", "major"), ("major", "minor")] {
+        folder.run(&format!("scan {first}.parquet --out scan"));
+        folder.run(&format!("test {second}.parquet --candidates scan/results.parquet --out again.parquet"));
+        let again = &folder.rows("again.parquet")[0];
+        assert_eq!(again["concordant"], true);
+        assert!(["additive_or", "discovery_or"].iter().all(|column| (number(again, column) - 1.67).abs() < 0.25));
+    }
+}
+
+#[test]
+fn a_cohorts_own_findings_are_tested_again_at_their_searchs_threshold() {
+    let folder = written(&planted(9));
+    tested(&folder, "");
+    folder.run("test c.bed --candidates results.parquet --only-leads --condition snp8 --out again.parquet");
+    assert_eq!(Vec::from_iter(folder.rows("again.parquet").iter().map(ids)), [["snp4", "snp17"]]);
+    assert_eq!(threshold(&folder, "again.parquet"), threshold(&folder, "results.parquet"));
 }

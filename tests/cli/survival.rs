@@ -143,3 +143,16 @@ fn a_place_that_cannot_be_written_is_noticed_before_the_search() {
     folder.fail("score c.bed --order 4 --out c.bim/s.parquet").says(&["c.bim/s.parquet", "cannot be written"]);
     folder.fail("score c.bed --order 4 --out .").says(&["is a folder"]);
 }
+
+#[test]
+fn permutations_resume_after_a_kill() {
+    let folder = folder(60);
+    folder.run("score c.bed --top 5 --out candidates.parquet");
+    let test = "test c.bed --candidates candidates.parquet --permutations 300 --checkpoint-every 0.001 --out";
+    folder.run(&format!("{test} whole.parquet"));
+    Running::start(&folder, &format!("{test} resumed.parquet"))
+        .wait_for(|| folder.path(".resumed.parquet.checkpoint").exists());
+    folder.run(&format!("{test} resumed.parquet")).says(&["Resuming"]);
+    let [whole, resumed] = ["whole.parquet", "resumed.parquet"].map(|name| folder.metadata(name)["findings"].clone());
+    assert_eq!(whole, resumed);
+}

@@ -18,7 +18,8 @@ pub enum Effects {
     LowerOrder,
     /// Those, and then the product of the allele counts.
     Product,
-    /// Those, and then the terms of the highest order, so that one factoring gives every test.
+    /// Those, and then the other terms of the highest order, so that one factoring gives every test. The product
+    /// stands in for the first of them.
     Nested,
     /// A term for each cell.
     Saturated,
@@ -63,7 +64,7 @@ impl Effects {
             Self::Additive => [1.0].into_iter().chain(copies).chain(product).collect(),
             Self::LowerOrder => lower.collect(),
             Self::Product => lower.chain(product).collect(),
-            Self::Nested => lower.chain(product).chain(highest).collect(),
+            Self::Nested => lower.chain(product).chain(highest.skip(1)).collect(),
             Self::Saturated => cells.iter().map(|other| f64::from(other == cell)).collect(),
         }
     }
