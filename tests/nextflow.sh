@@ -23,6 +23,6 @@ for table in variants candidates results; do
     epistream show --tsv "$name/results/cohort.$table.parquet" >found.tsv
     epistream show --tsv "scan/$table.parquet" | cmp - found.tsv
 done
-grep -q '1 interaction found' "$name/results/cohort.report.html"
+grep -q WHOLE "$name/results/cohort.report.html"
 test -s "$name/results/versions.yml"
 echo "The workflow's rows equal scan's."

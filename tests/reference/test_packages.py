@@ -11,15 +11,16 @@ from conftest import ROOT
 
 COMPARISON = """
 import subprocess
-import epistream, numpy as np, polars as pl
+import epistream, polars as pl
 
-cohort = epistream.simulate(model="DNME-70", variants=60, cases=300)
-X = cohort.genotypes.to_numpy()
-for y in [cohort.trait.to_numpy(), cohort.trait.to_numpy() + np.random.default_rng(1).normal(0, 0.5, 600)]:
+for size in [{"cases": 500}, {"samples": 1000}]:
+    cohort = epistream.simulate(model="xor", heritability=0.1, variants=60, **size)
+    X, y = cohort.genotypes.to_numpy(), cohort.trait.to_numpy()
     pl.DataFrame(X, [f"variant{at}" for at in range(60)]).with_columns(trait=y).write_csv("table.csv")
     subprocess.run(["epistream", "scan", "table.csv", "--top", "50", "--out", "command"], check=True)
     scan = epistream.scan(X, y, top=50)
-    assert len(scan.findings) == 1
+    planted = sorted(map(cohort.genotypes.columns.index, cohort.truth["causal"]))
+    assert scan.findings.select("index_1", "index_2").rows() == [tuple(planted)]
     for table in ["variants", "candidates", "results"]:
         assert getattr(scan, table).equals(pl.read_parquet(f"command/{table}.parquet")), table
 try:
@@ -56,8 +57,8 @@ def analyse(prefix):
     size = ["--variants", 200, "--cases", 500, "--controls", 500]
     run("epistream", "simulate", "--model", "DNME-70", *size, "--out", "cohort.parquet", **options)
     run("epistream", "scan", "cohort.parquet", "--out", "scan", **options)
-    assert pl.read_parquet(prefix / "scan/results.parquet")["verdict"][0] == "interaction"
-    assert "1 interaction found" in (prefix / "scan/report.html").read_text()
+    best = pl.read_parquet(prefix / "scan/results.parquet").row(0, named=True)
+    assert best["verdict"] == "interaction" and best["id_1"] in (prefix / "scan/report.html").read_text()
     assert "no such file" in run("epistream", "scan", "absent.bed", "--out", "scan", status=1, **options).stderr
 
 
