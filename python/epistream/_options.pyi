@@ -34,6 +34,7 @@ class ScanOptions(TypedDict, total=False):
     order: int | None
     score: Literal["interaction", "product", "k2", "gini", "hsic-cr", "g", "mi", "lr", "js", "bdeu", "je", "bayes"] | Sequence[Literal["interaction", "product", "k2", "gini", "hsic-cr", "g", "mi", "lr", "js", "bdeu", "je", "bayes"]] | None
     top: int | None
+    min_distance: str | int | None
     search: Literal["exhaustive", "harmony", "ant", "cuckoo", "random", "beam"] | None
     evaluations: int | None
     harmonies: int | None
@@ -46,6 +47,7 @@ class ScanOptions(TypedDict, total=False):
     covar_name: str | float | Sequence[str | float] | None
     categorical: str | float | Sequence[str | float] | None
     continuous: str | float | Sequence[str | float] | None
+    env: str | float | Sequence[str | float] | None
     condition: str | float | Sequence[str | float] | None
     no_structure_check: bool | None
     null_model: Data | None
@@ -55,7 +57,7 @@ class ScanOptions(TypedDict, total=False):
     no_phantom_check: bool | None
     clump_r2: float | None
     genes: Data | None
-    gene_window: int | None
+    gene_window: str | int | None
     networks: Data | None
     figures: Data | None
     threads: int | None
@@ -96,6 +98,7 @@ class ScoreOptions(TypedDict, total=False):
     order: int | None
     score: Literal["interaction", "product", "k2", "gini", "hsic-cr", "g", "mi", "lr", "js", "bdeu", "je", "bayes"] | Sequence[Literal["interaction", "product", "k2", "gini", "hsic-cr", "g", "mi", "lr", "js", "bdeu", "je", "bayes"]] | None
     top: int | None
+    min_distance: str | int | None
     search: Literal["exhaustive", "harmony", "ant", "cuckoo", "random", "beam"] | None
     evaluations: int | None
     harmonies: int | None
@@ -110,6 +113,7 @@ class ScoreOptions(TypedDict, total=False):
     covar_name: str | float | Sequence[str | float] | None
     categorical: str | float | Sequence[str | float] | None
     continuous: str | float | Sequence[str | float] | None
+    env: str | float | Sequence[str | float] | None
     condition: str | float | Sequence[str | float] | None
     no_structure_check: bool | None
     null_model: Data | None
@@ -149,6 +153,7 @@ class TestOptions(TypedDict, total=False):
     covar_name: str | float | Sequence[str | float] | None
     categorical: str | float | Sequence[str | float] | None
     continuous: str | float | Sequence[str | float] | None
+    env: str | float | Sequence[str | float] | None
     condition: str | float | Sequence[str | float] | None
     no_structure_check: bool | None
     null_model: Data | None

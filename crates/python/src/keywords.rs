@@ -47,7 +47,8 @@ fn describe_option(option: &Arg) -> Json {
     let kind = match () {
         _ if !option.get_action().takes_values() => "bool",
         _ if command::is_path(option, "") => "path",
-        _ if takes("SIZE") => "size",
+        // These may be written with a unit.
+        _ if takes("SIZE") || takes("BASES") => "size",
         _ if takes("KEY=VALUE") => "settings",
         _ if is(&[TypeId::of::<f64>()]) => "float",
         _ if is(&[TypeId::of::<u32>(), TypeId::of::<u64>(), TypeId::of::<usize>(), TypeId::of::<NonZeroUsize>()]) => {
