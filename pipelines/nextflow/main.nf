@@ -29,7 +29,7 @@ workflow EPISTREAM {
 
     EPISTREAM_SCORE(
         genotypes.join(variants).join(models).flatMap { meta, cohort, kept, model ->
-            shardsOf(shards).collect { shard -> [meta, cohort, kept, shard, model] }
+            shardsOf(shards).collect { shard -> [meta, cohort, kept, shard, covar, model] }
         }
     )
     EPISTREAM_MERGE(EPISTREAM_SCORE.out.candidates.groupTuple(size: shards, sort: true))

@@ -117,6 +117,14 @@ def test_snakemake_fits_once_and_shards_the_permutations(mice, environment, tmp_
     assert_same_rows(mice, lambda table: tmp_path / f"results/{table}.parquet")
 
 
+def test_snakemake_searches_exposures(asthma, epistream, environment, tmp_path):
+    epistream("scan", asthma["genotypes"], "--covar", asthma["covar"], "--env", "smoke", "--out", tmp_path / "scan")
+    config = {"genotypes": str(asthma["genotypes"]), "fit": {"covar": str(asthma["covar"]), "env": "smoke"}}
+    study = {"config": config, "scan": tmp_path / "scan"}
+    assert "fit" in rules_run(snakemake(tmp_path, study, environment, "--cores", "2"))
+    assert_same_rows(study, lambda table: tmp_path / f"results/{table}.parquet")
+
+
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
@@ -197,10 +205,10 @@ def test_nextflow_command_lines_equal_scan(mice, environment, tmp_path, section)
     bed, covar = mice["genotypes"], [mice["covar"]]
     companions = [bed.with_suffix(".bim"), bed.with_suffix(".fam")]
     genotypes = run("import", genotypes=[bed], companions=companions, pheno=[mice["pheno"]])
-    fitted = {"genotypes": genotypes, "null_model": run("fit", genotypes=genotypes, covar=covar)}
+    fitted = {"genotypes": genotypes, "covar": covar, "null_model": run("fit", genotypes=genotypes, covar=covar)}
     tables = {"variants": run("filter", genotypes=genotypes)}
     tables["candidates"] = run("merge", shards=shards("score", "--top 40", variants=tables["variants"], **fitted))
-    tested = {"candidates": tables["candidates"], "covar": covar} | fitted
+    tested = {"candidates": tables["candidates"]} | fitted
     tables["results"] = run("merge", shards=shards("test", "--permutations 4", **tested), suffix="results")
     unsharded = run("test", "--permutations 4", **tested)
     [report] = run("report", variants=tables["variants"], results=tables["results"], genes=[])

@@ -3,7 +3,7 @@ process EPISTREAM_SCORE {
     label 'process_high'
 
     input:
-    tuple val(meta), path(genotypes), path(variants), val(shard), path(null_model)
+    tuple val(meta), path(genotypes), path(variants), val(shard), path(covar), path(null_model)
 
     output:
     tuple val(meta), path("${prefix}.${part}.parquet"), emit: candidates
@@ -14,6 +14,7 @@ process EPISTREAM_SCORE {
 
     script:
     def args = task.ext.args ?: ''
+    def covar_arg = covar ? "--covar ${covar}" : ''
     def null_model_arg = null_model ? "--null-model ${null_model}" : ''
     def memory = task.memory ? "--memory ${(task.memory.toMega() * 0.75).intValue()}M" : ''
     prefix = task.ext.prefix ?: "${meta.id}"
@@ -23,6 +24,7 @@ process EPISTREAM_SCORE {
         ${genotypes} \\
         --variants ${variants} \\
         --shard ${shard} \\
+        ${covar_arg} \\
         ${null_model_arg} \\
         ${args} \\
         --threads ${task.cpus} \\

@@ -20,6 +20,9 @@ input:
     - shard:
         type: string
         description: This shard and their number, such as 3/16
+    - covar:
+        type: file
+        description: A table of covariates and exposures, or []
     - null_model:
         type: file
         description: The table from the fit, or []
