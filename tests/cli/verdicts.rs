@@ -93,7 +93,7 @@ fn the_threshold_and_the_q_values_are_over_the_whole_space() {
     assert!(rows[1..].iter().all(|row| row["verdict"] == "not_significant" && row["clump"].is_null()));
     // The median p-value of the QQ sample is near one half.
     let qq = testing["qq"].as_array().unwrap();
-    assert!(qq.len() == 3000 && (qq[1500].as_f64().unwrap() - 0.301).abs() < 0.03, "{}", qq[1500]);
+    assert!(qq.len() == 2000 && (qq[1000].as_f64().unwrap() - 0.301).abs() < 0.03, "{}", qq[1000]);
 }
 
 #[test]
@@ -231,4 +231,21 @@ fn rows_do_not_depend_on_threads_memory_or_the_order_of_the_samples() {
     cohort.calls.iter_mut().for_each(|calls| *calls = order.iter().map(|&sample| calls[sample]).collect());
     assert_eq!(before[0]["explained_by"], "structure");
     assert_eq!(rows(&cohort, &order, "--threads 3 --memory 200K"), before);
+}
+
+#[test]
+fn a_table_that_does_not_fit_in_memory_gives_the_same_rows() {
+    let folder = written(&Cohort::random(400, 120, 10).plant(&[5, 300]).with_missing(0.01));
+    folder.run("score c.bed --score g --top all --out candidates.parquet");
+    let test = "test c.bed --candidates candidates.parquet --permutations 2 --threads 2 --out";
+    let needed = folder.fail(&format!("{test} no.parquet --memory 70M")).says(&["for the rows", "raise it"]).stderr;
+    let needed = needed.split_once("needs ").unwrap().1.split_once(' ').unwrap().0;
+    assert!(needed.parse::<u32>().unwrap() < 200, "the rows alone would take more");
+    let said = [("whole", "4G"), ("parts", needed)].map(|(name, memory)| {
+        let said = folder.run(&format!("{test} {name}.parquet --memory {memory}")).stderr;
+        said.split_once("Wrote").unwrap().0.to_owned()
+    });
+    assert_eq!(said[0], said[1]);
+    let [whole, parts] = ["whole", "parts"].map(|name| folder.run(&format!("show {name}.parquet --tsv")).stdout);
+    assert!(whole.lines().count() == 79_801 && whole == parts);
 }

@@ -11,8 +11,8 @@ use crate::{Inflation, Interaction, Map, NullModel, Result, Tested, background, 
 
 /// The variants of the panel that are looked at.
 const VARIANTS: usize = 400;
-/// Enough pairs to know λ to about 1%.
-const PAIRS: usize = 4000;
+/// Enough pairs to know λ to 1.3%.
+const PAIRS: usize = 3000;
 const FEWEST_PAIRS: usize = 40;
 /// A χ² counts for no more than this p-value's, so that real interactions barely lift λ.
 const CAP: f64 = 1e-3;

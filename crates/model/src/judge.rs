@@ -16,12 +16,14 @@ use crate::{
     checked::strength,
     checks::{Checks, Entered, STRUCTURE},
     clump::Clumper,
+    error::proceed,
     null::test_each,
 };
 
 /// The multiplications that go to exact logistic fits of the best rows, beyond those whose verdict is in doubt: about
 /// a second's worth. In a small cohort, where one pass is least exact, that is every row.
 const REFIT_BUDGET: f64 = 5e9;
+pub const MOST_REFITTED: usize = 10_000;
 /// The most clumps that are searched for a local cause once the background has explained them.
 const MOST_NAMED: usize = 100;
 
@@ -39,6 +41,10 @@ pub struct Rules {
     /// Whether hits are tested again given blocks.
     pub checks_blocks: bool,
     pub clump_r2: f64,
+    /// Whether the best rows are refitted, and not only those whose verdict is in doubt.
+    pub refits_best: bool,
+    /// The most hits to check at once, each with a fit of its own.
+    pub checks_at_once: usize,
 }
 
 /// A combination with its tests and its verdict.
@@ -160,7 +166,7 @@ impl Judge<'_> {
         let order = combinations.first().map_or(0, Combination::order);
         let mut rows = self.glance(cohort, combinations)?;
         if fit.needs_refits() {
-            let places = self.worth_refitting(&rows, (REFIT_BUDGET / fit.refit_cost(order)) as usize);
+            let places = self.worth_refitting(&rows, if self.rules.refits_best { self.refitted(order) } else { 0 });
             let exact =
                 |&at: &usize| self.row(combinations[at], fit.exact_evidence(cohort, combinations[at]).measures(order));
             let refitted =
@@ -212,7 +218,7 @@ impl Judge<'_> {
         }
         let mut clumper = Clumper::new(cohort, self.map, members, self.rules.clump_r2);
         if self.rules.checks_blocks {
-            let checks = Checks::new(self.null, cohort, self.map, self.rules.control, self.rules.threshold.0);
+            let checks = Checks::new(self.null, cohort, self.map, &self.rules);
             self.check_blocks(&checks, &mut clumper, rows)?;
             self.name_local_causes(&checks, &mut clumper, rows)?;
         }
@@ -244,8 +250,7 @@ impl Judge<'_> {
                     Vec::from_iter((1..clump.len()).filter(|&at| !stands(0) && stands(at)).map(|at| clump[at]));
                 (findings, (!outliving.is_empty()).then_some((outliving, entered)))
             };
-            let checked =
-                in_batches("Checking hits", &round, 1, self.progress, |batch| batch.iter().map(check).collect())?;
+            let checked = self.few_at_once("Checking hits", &round, check)?;
             for ((clump, _), (findings, outliving)) in round.iter().zip(checked) {
                 for (&at, finding) in clump.iter().zip(findings) {
                     rows[at].decide(finding.checked, finding.cause, &self.rules);
@@ -269,7 +274,7 @@ impl Judge<'_> {
         let mut clumps = clumps(clumper, rows, |row| row.unchecked.filter(|_| is_background(row)));
         clumps.truncate(MOST_NAMED);
         let cause = |clump: &Vec<usize>| checks.behind_background(&rows[clump[0]]);
-        let causes = in_batches("Naming causes", &clumps, 1, self.progress, |batch| batch.iter().map(cause).collect())?;
+        let causes = self.few_at_once("Naming causes", &clumps, cause)?;
         for (clump, cause) in clumps.iter().zip(causes).filter(|named| named.1.is_some()) {
             clump.iter().for_each(|&at| rows[at].explained_by.clone_from(&cause));
         }
@@ -296,6 +301,39 @@ impl Judge<'_> {
         }
     }
 
+    /// The number of the best rows that are refitted.
+    fn refitted(&self, order: usize) -> usize {
+        ((REFIT_BUDGET / self.null.measuring_fit().refit_cost(order)) as usize).clamp(1, MOST_REFITTED)
+    }
+
+    /// The time that the refits of the best of so many rows would take, from those of a few combinations.
+    pub fn refit_seconds(&self, cohort: &Cohort, combinations: &[Combination], rows: usize) -> f64 {
+        let fit = self.null.measuring_fit();
+        let Some(first) = combinations.first().filter(|_| fit.needs_refits()) else { return 0.0 };
+        let count = self.refitted(first.order()).min(rows);
+        let tried = &combinations[..combinations.len().min(count.div_ceil(16))];
+        let started = std::time::Instant::now();
+        tried.par_iter().for_each(|&tried| drop(fit.exact_evidence(cohort, tried).measures(tried.order())));
+        started.elapsed().as_secs_f64() * count as f64 / tried.len().max(1) as f64
+    }
+
+    /// Maps a few items at a time, as many as there is memory for.
+    fn few_at_once<T: Sync, U: Send>(&self, task: &str, items: &[T], work: impl Fn(&T) -> U + Sync) -> Result<Vec<U>> {
+        let at_once = self.rules.checks_at_once;
+        let step = if at_once < rayon::current_num_threads() { at_once } else { usize::MAX };
+        self.progress.start(task, Some(items.len() as u64));
+        let each = |item: &T| {
+            proceed(self.progress)?;
+            let done = work(item);
+            self.progress.advance(1);
+            Ok(done)
+        };
+        let groups: Result<Vec<Vec<U>>> =
+            items.chunks(step).map(|group| group.par_iter().map(each).collect()).collect();
+        self.progress.finish();
+        Ok(groups?.into_iter().flatten().collect())
+    }
+
     /// The `best` rows, and those whose verdict could depend on a refit.
     fn worth_refitting(&self, rows: &[Judged], best: usize) -> Vec<usize> {
         let is_doubtful = |row: &Judged| {
@@ -306,7 +344,7 @@ impl Judge<'_> {
                 || (association / self.rules.association_threshold.0 - 1.0).abs() < 0.02
         };
         let ranked = sorted_by(rows, 0..rows.len(), |row| strength(row.unchecked)).into_iter().enumerate();
-        ranked.filter(|&(rank, at)| rank < best.max(1) || is_doubtful(&rows[at])).map(|(_, at)| at).collect()
+        ranked.filter(|&(rank, at)| rank < best || is_doubtful(&rows[at])).map(|(_, at)| at).collect()
     }
 
     fn is_in_doubt(&self, tests: &Interaction, control: Inflation) -> bool {

@@ -30,7 +30,7 @@ pub use diagnosis::Diagnosis;
 pub use discovery::{Discovery, Effect};
 pub use draws::Draws;
 pub use error::{Error, Result};
-pub use judge::{Judge, Judged, Rules, ranking};
+pub use judge::{Judge, Judged, MOST_REFITTED, Rules, ranking};
 pub use map::{Map, Survey};
 pub use measures::{CellMean, Cells, Interaction, Measures, Recoding, Statistic, Tested};
 pub use null::NullModel;

@@ -152,7 +152,7 @@ impl Map {
     }
 
     /// The −log10 p of the variant's own association.
-    pub(crate) fn strength(&self, variant: VariantIndex) -> f64 {
+    pub fn strength(&self, variant: VariantIndex) -> f64 {
         self.loci[self.rank(variant)].strength.into()
     }
 

@@ -110,6 +110,11 @@ impl NullModel {
         !self.is_quantitative() && !self.fit().needs_refits()
     }
 
+    /// The number of columns fitted.
+    pub fn terms(&self) -> usize {
+        self.fit().terms()
+    }
+
     pub fn covariates(&self) -> &[Covariate] {
         &self.covariates
     }

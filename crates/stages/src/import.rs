@@ -3,6 +3,7 @@
 use std::{
     ops::ControlFlow,
     path::{Path, PathBuf},
+    time::Instant,
 };
 
 use formats::{OutputFormat, SampleOrder, Source, Wanted, Writer};
@@ -13,8 +14,10 @@ use serde::{Deserialize, Serialize};
 use tables::Staging;
 
 use crate::{
-    Context, Error, Input, Paths, Result, Summary,
-    input::{Chosen, Selection},
+    Context, Error, Forecast, Input, Paths, Result, Summary,
+    budget::reading_bytes,
+    forecast,
+    input::{Chosen, Selection, scratch_near},
     units::{counted, grouped},
 };
 
@@ -42,6 +45,7 @@ pub(crate) fn cohort_files(out: &Path) -> Vec<PathBuf> {
 
 /// Leaves out only the samples and variants that the options exclude: a sample without a trait may have another.
 pub fn run(options: &Options, context: &Context) -> Result<Summary> {
+    let started = Instant::now();
     options.paths().guard()?;
     let format = OutputFormat::of(&options.out)?;
     let source = options.input.open_within(context.memory)?;
@@ -50,21 +54,26 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     let mut summary = Summary::default();
     summary.say(format!("Samples: {} of {}", grouped(kept.len()), grouped(chosen.wanted.len())));
     summary.count("samples_read", chosen.wanted.len()).count("samples_written", kept.len());
-    if context.dry_run {
-        summary.say(format!("Would write {}", options.out.display()));
-        return Ok(summary);
-    }
 
     let name = Path::new(options.out.file_name().expect("the path has an extension"));
-    let staging = Staging::new(tables::folder_of(&options.out), &name.to_string_lossy())?;
     let samples: Vec<_> = kept.iter().map(|&sample| source.samples()[sample].clone()).collect();
     let classes = chosen.classes.select(&kept);
     let order = (kept.len() < chosen.wanted.len()).then(|| SampleOrder::new(kept.iter().copied().map(Some)));
-    let write = || {
-        let writer = Writer::create(&staging.folder().join(name), format, &samples, &classes)?;
+    let write = |folder: &Path, context: &Context| {
+        let writer = Writer::create(&folder.join(name), format, &samples, &classes)?;
         copy(&source, &selection, order.as_ref(), writer, context)
     };
-    let [read, written] = write().map_err(|error| error.unstaged(&staging))?;
+    if context.dry_run {
+        let opening = started.elapsed().as_secs_f64();
+        let scratch = scratch_near(&options.out);
+        let folder = tempfile::tempdir_in(scratch).map_err(|error| tables::Error::unwritable(scratch, error))?;
+        let seconds = opening + forecast::seconds_of(context, |trial| write(folder.path(), trial).map(drop))?;
+        summary.say(format!("Would write {}", options.out.display()));
+        summary.extend(Forecast { seconds, memory: 2 * reading_bytes(context) }.summary(context));
+        return Ok(summary);
+    }
+    let staging = Staging::new(tables::folder_of(&options.out), &name.to_string_lossy())?;
+    let [read, written] = write(staging.folder(), context).map_err(|error| error.unstaged(&staging))?;
     let absent = selection.review()?;
     if written == 0 {
         return Err(Error::input(format!(

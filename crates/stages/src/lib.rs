@@ -27,11 +27,13 @@
 //! | report | [`report::Reporter::render`] | [`report::run`] |
 //! | scan | [`scan::analyse`] | [`scan::run`] |
 
+mod budget;
 mod checkpoint;
 mod context;
 mod error;
 pub mod filter;
 pub mod fit;
+mod forecast;
 pub mod import;
 pub mod input;
 pub mod merge;
@@ -49,6 +51,7 @@ pub mod verdicts;
 pub use checkpoint::{Checkpoint, Checkpoints};
 pub use context::{Context, Resources};
 pub use error::{Error, Result};
+pub use forecast::Forecast;
 pub use formats::Wanted;
 pub use input::{Genotypes, Input, Lent};
 pub use paths::Paths;

@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
+    time::Instant,
 };
 
 use genotypes::VariantIndex;
@@ -13,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use tables::{Candidates, Kind, Output, Permutations, Reader, Table};
 
 use crate::{
-    Context, Error, Paths, Result, Summary,
+    Context, Error, Forecast, Paths, Result, Summary,
+    budget::{CANDIDATE, Needs},
     score::{self, Scoring},
     units::counted,
     verdicts,
@@ -38,21 +40,35 @@ impl Options {
 
 /// Refuses a shard that is missing, repeated or of another search.
 pub fn run(options: &Options, context: &Context) -> Result<Summary> {
+    let started = Instant::now();
     options.paths().guard()?;
     let (first, others) = options.parts.split_first().ok_or_else(|| Error::usage("no shard is given"))?;
     if !context.dry_run {
         Output::check(&options.out)?;
     }
+    let reader = Reader::open(first)?;
+    let is_tested = reader.head.metadata.as_ref().is_some_and(|metadata| metadata.kind == Kind::Results);
+    let each = if is_tested { 3 * reader.row_bytes() } else { CANDIDATE };
+    // The rows that stay, and as many again from a part.
+    let needs = Needs::of_rows(if is_tested { 1 } else { 3 } * reader.rows(), each);
+    let at_once =
+        (needs.reserve(context)?.memory / 2 / (reader.rows() * each).max(1)).clamp(1, 8 * context.threads() as u64);
+    let forecast = || Forecast {
+        seconds: 1.3 * started.elapsed().as_secs_f64(),
+        memory: needs.total() + 2 * at_once * reader.rows() * each,
+    };
     let table = Table::read(first)?;
-    if table.metadata.as_ref().is_some_and(|metadata| metadata.kind == Kind::Results) {
-        return join_permutations(&table, options, context);
+    if is_tested {
+        let mut summary = join_permutations(&table, options, context)?;
+        summary.extend(if context.dry_run { forecast().summary(context) } else { Summary::default() });
+        return Ok(summary);
     }
     let part = Candidates::from_table(&table)?;
     let unknown = || Error::file(first, "has options or a score that this release lacks; score it again");
     let scoring: Scoring = part.metadata.recorded("score").ok_or_else(unknown)?;
     let mut merger = Merger::new(first, part, &scoring)?;
     // A few parts at a time, so that the memory does not grow with their number.
-    for paths in others.chunks(8 * context.threads()) {
+    for paths in others.chunks(at_once as usize) {
         let parts: Vec<_> = paths.par_iter().map(|path| Candidates::read(path)).collect();
         for (path, part) in paths.iter().zip(parts) {
             merger.add(path, part?)?;
@@ -65,7 +81,9 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     let mut summary = Summary::default();
     summary.count("shards", options.parts.len());
     if context.dry_run {
-        summary.say(format!("Would merge {shards} and write {}", options.out.display()));
+        summary
+            .say(format!("Would merge {shards} and write {}", options.out.display()))
+            .extend(forecast().summary(context));
         return Ok(summary);
     }
     merged.write(&options.out)?;
@@ -158,7 +176,7 @@ impl Merger {
         self.merged.metadata.members.extend(part.metadata.members);
         self.merged.metadata.searched.as_mut().expect("candidates come from a search").overflowed |=
             part.metadata.searched.is_some_and(|searched| searched.overflowed);
-        if self.merged.rows.len() > 8 * self.sifted {
+        if self.merged.rows.len() > 2 * self.sifted {
             self.sift();
         }
         Ok(())

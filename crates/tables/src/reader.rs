@@ -100,6 +100,12 @@ impl Reader {
         Ok(batches.map(|rows| Ok(Table { path: self.head.path.clone(), rows: rows?, metadata: None })))
     }
 
+    /// Every column, so many rows at a time, with the metadata.
+    pub fn tables(&self, rows: usize) -> Result<impl Iterator<Item = Result<Table>>> {
+        let batches = self.batches(ProjectionMask::all(), rows.max(1), usize::MAX)?;
+        Ok(batches.map(|rows| Ok(Table { rows: rows?, ..self.head.clone() })))
+    }
+
     fn batches(
         &self,
         columns: ProjectionMask,

@@ -43,7 +43,7 @@ enum Fitted {
 
 impl Adjustment {
     /// The combinations that go through the samples together.
-    pub const BATCH: usize = 16;
+    pub const BATCH: usize = 64;
 
     /// For some combinations of one order, in one pass. It is exact unless [`Adjustment::needs_refits`].
     pub fn evidence(&self, cohort: &Cohort, combinations: &[Combination]) -> Vec<Evidence> {

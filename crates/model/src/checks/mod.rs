@@ -17,7 +17,7 @@ use search::Combination;
 pub(crate) use self::selection::Entered;
 use self::{blocks::Terms, memo::Memo, region::Region, scale::Scales, selection::Selection};
 use crate::{
-    Checked, Inflation, Interaction, Judged, Map, NullModel, Variable,
+    Checked, Inflation, Interaction, Judged, Map, NullModel, Rules, Variable,
     adjustment::{Adjustment, Evidence},
     checked::strength,
     judge::is_near,
@@ -56,7 +56,9 @@ pub(crate) struct Finding {
 
 impl<'a> Checks<'a> {
     /// `cohort` holds the suspects of every hit's members.
-    pub fn new(null: &'a NullModel, cohort: &'a Cohort, map: &'a Map, control: Inflation, threshold: f64) -> Self {
+    pub fn new(null: &'a NullModel, cohort: &'a Cohort, map: &'a Map, rules: &Rules) -> Self {
+        let (control, threshold) = (rules.control, rules.threshold.0);
+        let recent = rules.checks_at_once.min(rayon::current_num_threads());
         Self {
             null,
             cohort,
@@ -64,8 +66,8 @@ impl<'a> Checks<'a> {
             control,
             threshold,
             scales: Scales::new(null),
-            components: Memo::new(),
-            fits: Memo::new(),
+            components: Memo::new(recent),
+            fits: Memo::new(recent),
         }
     }
 

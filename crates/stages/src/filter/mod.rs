@@ -4,7 +4,7 @@ mod assess;
 mod census;
 mod pruning;
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Instant};
 
 use formats::Wanted;
 use genotypes::{Cohort, Member};
@@ -18,7 +18,9 @@ pub(crate) use self::census::Census;
 use self::{assess::Assessor, pruning::Pruner};
 pub use self::{assess::SingleLocus, census::summarise};
 use crate::{
-    Context, Genotypes, Input, Paths, Result, Summary,
+    Context, Forecast, Genotypes, Input, Paths, Result, Summary,
+    budget::{Needs, reading_bytes},
+    forecast,
     options::{self, level, proportion},
 };
 
@@ -72,10 +74,19 @@ impl Options {
 
 /// Streams the genotypes and writes the variants table. Its memory does not grow with the number of variants.
 pub fn run(options: &Options, context: &Context) -> Result<Summary> {
+    let started = Instant::now();
     options.paths().guard()?;
     let genotypes = Genotypes::open(&options.input, &options.out, context)?;
+    let needs = Needs::of(&genotypes, 0);
+    needs.reserve(context)?;
     if context.dry_run {
-        return Ok(genotypes.dry_run("filter", &options.out));
+        let opening = started.elapsed().as_secs_f64();
+        let tabulate =
+            |members: &[Member], rows: &[Assessment]| Ok(drop(Variants::batch(genotypes.kind(), members, rows)));
+        let seconds =
+            forecast::seconds_of(context, |trial| sift(&genotypes, &options.settings, trial, tabulate).map(drop))?;
+        let forecast = Forecast { seconds: opening + seconds, memory: needs.most() + reading_bytes(context) };
+        return Ok(genotypes.dry_run("filter", &options.out, forecast, context));
     }
     let mut writer = Writer::create(&options.out, Variants::batch(genotypes.kind(), &[], &[]).schema())?;
     let write = |members: &[Member], rows: &[Assessment]| {

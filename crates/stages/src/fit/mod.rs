@@ -5,7 +5,7 @@ mod fitter;
 mod saved;
 mod summary;
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Instant};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -16,8 +16,10 @@ pub use self::{
     summary::summarise,
 };
 use crate::{
-    Context, Genotypes, Input, Paths, Result, Summary, filter,
-    input::{CovariateOptions, summarise_samples},
+    Context, Forecast, Genotypes, Input, Paths, Result, Summary,
+    budget::{MAPPED_VARIANT, Needs},
+    filter,
+    input::{CovariateOptions, heap_bytes, summarise_samples},
 };
 
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize, JsonSchema)]
@@ -68,17 +70,25 @@ impl Options {
 
 /// Fits the null model, and saves it for `--null-model`.
 pub fn run(options: &Options, context: &Context) -> Result<Summary> {
+    let started = Instant::now();
     options.paths().guard()?;
     let mut genotypes = Genotypes::open(&options.input, &options.out, context)?;
-    if context.dry_run {
-        return Ok(genotypes.dry_run("fit the null model on", &options.out));
+    let needs = Needs::of(&genotypes, MAPPED_VARIANT).with_model(&options.model, &genotypes, false, context);
+    let within = &needs.reserve(context)?;
+    if !context.dry_run {
+        Output::check(&options.out)?;
     }
-    Output::check(&options.out)?;
-    genotypes.hold_if_sequential(context)?;
-    let fitter = Fitter::new(&options.model, &genotypes, context)?;
-    let (map, mut metadata) = filter::survey(&genotypes, context)?;
-    let mut fitted = fitter.finish(&genotypes, map, &metadata, context)?;
-    fitted.diagnose(&genotypes, context)?;
+    genotypes.hold_if_sequential(within)?;
+    let fitter = Fitter::new(&options.model, &genotypes, within)?;
+    let (map, mut metadata) = filter::survey(&genotypes, within)?;
+    let mut fitted = fitter.finish(&genotypes, map, &metadata, within)?;
+    fitted.diagnose(&genotypes, within)?;
+    if context.dry_run {
+        // Only the fit itself shows whether there is a background, which is most of its cost.
+        let planes = heap_bytes(genotypes.sizes(), metadata.variants_read as usize, within.memory);
+        let forecast = Forecast { seconds: started.elapsed().as_secs_f64(), memory: needs.most() + planes };
+        return Ok(genotypes.dry_run("fit the null model on", &options.out, forecast, context));
+    }
 
     let mut summary = summarise_samples(&metadata);
     metadata.record("fit", &options.model);

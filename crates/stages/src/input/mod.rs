@@ -38,7 +38,7 @@ pub(crate) use self::{
     samples::Chosen,
     store::{heap_bytes, scratch_near},
 };
-use crate::{Context, Error, Result, Summary, units::counted};
+use crate::{Context, Error, Forecast, Result, Summary, units::counted};
 
 /// Genotypes from any source, with their trait. No call need have been read yet.
 pub struct Genotypes {
@@ -217,11 +217,11 @@ impl Genotypes {
         Err(Error::file(path, format!("was made from other genotypes or another trait: {difference}. {advice}")))
     }
 
-    /// What a stage that only streams would do.
-    pub fn dry_run(&self, verb: &str, out: &Path) -> Summary {
+    /// What a stage that goes through every variant would do.
+    pub fn dry_run(&self, verb: &str, out: &Path, forecast: Forecast, context: &Context) -> Summary {
         let variants = self.variant_count().map_or("the variants".to_owned(), |count| counted(count, "variant"));
         let mut summary = summarise_samples(&self.metadata());
-        summary.say(format!("Would {verb} {variants} and write {}", out.display()));
+        summary.say(format!("Would {verb} {variants} and write {}", out.display())).extend(forecast.summary(context));
         summary
     }
 
@@ -231,7 +231,7 @@ impl Genotypes {
     }
 
     /// The number of variants, where that is known without a pass over them.
-    fn variant_count(&self) -> Option<usize> {
+    pub(crate) fn variant_count(&self) -> Option<usize> {
         let held = self.resident.as_ref().map(|cohort| self.variants_of(cohort).len());
         held.or_else(|| self.origin.as_ref()?.source.variant_count())
     }

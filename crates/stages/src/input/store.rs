@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use genotypes::{Cohort, Member};
+use genotypes::Cohort;
 use memmap2::Mmap;
 
 use crate::Error;
@@ -26,10 +26,10 @@ pub fn fits_heap(sizes: [usize; 2], variants: usize, memory: u64) -> bool {
     packed_bytes(sizes, variants) / 8 <= heap_words(memory) as u64
 }
 
-/// The heap that a cohort of this many variants takes when it is loaded under this budget.
+/// The most heap that the planes of some of this many variants take under this budget.
 pub fn heap_bytes(sizes: [usize; 2], variants: usize, memory: u64) -> u64 {
-    let planes = if fits_heap(sizes, variants, memory) { packed_bytes(sizes, variants) } else { 0 };
-    (variants * size_of::<Member>()) as u64 + planes
+    // A part of them may fit where all do not.
+    packed_bytes(sizes, variants).min(8 * heap_words(memory) as u64)
 }
 
 /// Planes being appended.

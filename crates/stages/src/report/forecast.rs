@@ -6,10 +6,7 @@ use report::{Network, Networks, Overview};
 use tables::Reader;
 
 use super::{Extras, Reporter, parts::Stored, provenance::Provenance};
-use crate::{
-    Context, Error, Result, Summary,
-    units::{bytes, counted, duration},
-};
+use crate::{Context, Error, Result, units::bytes};
 
 /// The program, its plots or its text, and what the allocator keeps of what has been freed.
 const OVERHEAD: u64 = 48 << 20;
@@ -55,15 +52,4 @@ pub fn seconds(reporter: &Reporter, variants: Option<&Stored>, results: &Stored,
     rendered.networks.iter().flat_map(Network::files).flat_map(|(_, lines)| lines).for_each(drop);
     let exporting = (started.elapsed().as_secs_f64() - rendering) * results.sampling();
     Ok(rendering + exporting + results.unread_seconds() + variants.map_or(0.0, Stored::unread_seconds))
-}
-
-pub fn summarise(seconds: f64, memory: u64, context: &Context) -> Summary {
-    let mut summary = Summary::default();
-    summary.say(format!("Time: about {} on {}", duration(seconds), counted(context.threads(), "thread"))).say(format!(
-        "Memory: up to {}, of the {} allowed",
-        bytes(memory),
-        bytes(context.memory)
-    ));
-    summary.count("seconds", seconds).count("memory", memory);
-    summary
 }

@@ -113,7 +113,7 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     let memory = forecast::memory(&reporter, &options.settings, variants.map(|table| &table.reader), &results.reader)?;
     if context.dry_run {
         let seconds = forecast::seconds(&reporter, variants, &results, started)?;
-        summary.extend(forecast::summarise(seconds, memory, context));
+        summary.extend(crate::Forecast { seconds, memory }.summary(context));
         return Ok(summary);
     }
     forecast::check_budget(memory, &options.settings, context)?;

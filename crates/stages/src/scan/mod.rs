@@ -14,7 +14,9 @@ use stats::TraitKind;
 use tables::{Candidates, Kind, Metadata, Output, Staging, Table, Variants, Writer, resolved};
 
 use crate::{
-    Checkpoint, Checkpoints, Context, Genotypes, Input, Paths, Result, Summary, filter,
+    Checkpoint, Checkpoints, Context, Genotypes, Input, Paths, Result, Summary,
+    budget::{Needs, SEARCHED_VARIANT, tested_row},
+    filter,
     fit::{self, Fitted, Fitter},
     input::Terms,
     report::{self, Rendered, Reporter},
@@ -149,7 +151,7 @@ pub fn analyse(
     let tester = Tester { checkpoint: checkpoints[1], ..Tester::new(&analysis.test, genotypes) };
     let results = tester.judge(candidates.clone(), &analysis.score, fitted, context)?;
     summary.extend(fit::summarise(&results.testing().fit, genotypes.kind()));
-    summary.extend(score::summarise(&candidates)).extend(verdicts::summarise(&results));
+    summary.extend(score::summarise(&candidates)).extend(verdicts::summarise(&results, Default::default()));
     Ok(Scan { filtered, candidates, results: results.table(), summary })
 }
 
@@ -169,12 +171,23 @@ fn scan_into(mut genotypes: Genotypes, options: &Options, context: &Context) -> 
     let started = Instant::now();
     let analysis = &options.analysis;
     let reporter = Reporter::new(&options.report)?;
+    let is_checked = !analysis.test.no_phantom_check;
+    let needs = Needs::of(&genotypes, SEARCHED_VARIANT).with_model(&analysis.model, &genotypes, is_checked, context);
+    let needs =
+        needs.with_rows(analysis.score.most_rows(&genotypes, &analysis.model)?, tested_row(analysis.score.order));
+    let within = &needs.reserve(context)?;
     let covariates = genotypes.covariates(&analysis.model.covariates)?;
     if context.dry_run {
-        let (prepared, ..) = analysis.prepare(&mut genotypes, covariates, &mut |_| Ok(()), context)?;
+        let (prepared, fitted, _) = analysis.prepare(&mut genotypes, covariates, &mut |_| Ok(()), within)?;
+        let spent = started.elapsed().as_secs_f64();
+        let search = prepared.forecast(within)?;
+        let (searched, rows) = (prepared.planned().searched(), prepared.planned().expected_rows());
+        let tester = Tester::new(&analysis.test, &genotypes);
+        let tests = tester.forecast(searched, rows, &[], Some(&analysis.score), fitted, within)?;
         let mut summary = prepared.summary();
-        summary.extend(prepared.forecast(started.elapsed().as_secs_f64(), context)?);
-        summary.say("The time leaves out the tests, which grow with the number of hits, and any permutations");
+        summary.extend(score::intention(searched));
+        summary.extend(search.plus(spent + tests.seconds, needs.most() + tests.memory).summary(context));
+        summary.say("Hits add the time that they take to check");
         return Ok((summary, None));
     }
     let beside = |kind: Kind| Checkpoint::beside(&options.out.join(kind.file_name()), &options.checkpoints);
@@ -182,7 +195,7 @@ fn scan_into(mut genotypes: Genotypes, options: &Options, context: &Context) -> 
     let mut results = None;
     let summary = save(&options.out, genotypes.kind(), &reporter, |variants| {
         let checkpoints = checkpoints.each_ref().map(Option::as_ref);
-        let scan = analyse(&mut genotypes, covariates, analysis, variants, checkpoints, context)?;
+        let scan = analyse(&mut genotypes, covariates, analysis, variants, checkpoints, within)?;
         results = Some(scan.results.clone());
         Ok(scan)
     })?;

@@ -18,8 +18,8 @@ const YEAR: f64 = 365.25 * 86_400.0;
 const MODEL_ERROR: f64 = 4.0;
 /// A search that the cost model puts above this many seconds is timed first, and says how long it will take.
 const LONG: f64 = 20.0;
-/// The heap for all but the cohort and the search: lists, tables, and the readers' blocks.
-pub const OVERHEAD: u64 = 64 << 20;
+/// What a search may take beyond the packed genotypes once again.
+const SPARE: u64 = 128 << 20;
 
 pub struct Exhaustive {
     plan: Plan,
@@ -110,8 +110,8 @@ impl Exhaustive {
 
 /// The heap for the search itself: what `--memory` leaves, and little more than the packed genotypes once again.
 fn budget(sizes: [usize; 2], variants: usize, context: &Context) -> u64 {
-    let left = context.memory.saturating_sub(OVERHEAD + heap_bytes(sizes, variants, context.memory));
-    left.min(packed_bytes(sizes, variants) + 2 * OVERHEAD)
+    let left = context.memory.saturating_sub(heap_bytes(sizes, variants, context.memory));
+    left.min(packed_bytes(sizes, variants) + SPARE)
 }
 
 fn within_reach(seconds: f64, searched: &Searched, context: &Context) -> Result<f64> {

@@ -27,6 +27,7 @@ pub(crate) use self::{
 };
 use crate::{
     Checkpoint, Context, Genotypes, Result, Summary,
+    budget::{CANDIDATE, Needs, SEARCHED_VARIANT},
     fit::{self, Fitted, Fitter},
     units::{combination_noun, counted, grouped},
 };
@@ -45,14 +46,19 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     let started = Instant::now();
     options.paths().guard()?;
     let genotypes = options.open(context)?;
+    let needs = Needs::of(&genotypes, SEARCHED_VARIANT).with_model(&options.model, &genotypes, false, context);
+    let needs = needs.with_rows(options.settings.most_rows(&genotypes, &options.model)?, CANDIDATE);
+    let within = &needs.reserve(context)?;
     if context.dry_run {
-        let (prepared, mut summary) = prepare(genotypes, options, context)?;
-        summary.extend(prepared.forecast(started.elapsed().as_secs_f64(), context)?);
+        let (prepared, mut summary) = prepare(genotypes, options, within)?;
+        let spent = started.elapsed().as_secs_f64();
+        summary.extend(intention(prepared.planned().searched()));
+        summary.extend(prepared.forecast(within)?.plus(spent, needs.most()).summary(context));
         return Ok(summary);
     }
     Output::check(&options.out)?;
     let checkpoint = Checkpoint::beside(&options.out, &options.checkpoints);
-    let (candidates, mut summary) = analyse(genotypes, options, checkpoint.as_ref(), context)?;
+    let (candidates, mut summary) = analyse(genotypes, options, checkpoint.as_ref(), within)?;
     candidates.write(&options.out)?;
     checkpoint.into_iter().for_each(Checkpoint::remove);
     summary.say(format!("Wrote {}", options.out.display()));
@@ -123,6 +129,13 @@ pub(crate) fn summarise(candidates: &Candidates) -> Summary {
     }
     summary.count("combinations", searched.combinations).count("evaluated", searched.evaluated);
     summary.count("candidates", candidates.rows.len());
+    summary
+}
+
+/// What a dry run would score.
+pub(crate) fn intention(searched: &Searched) -> Summary {
+    let mut summary = Summary::default();
+    summary.say(format!("Would score {}", scope(searched))).count("combinations", searched.combinations);
     summary
 }
 

@@ -12,24 +12,16 @@ use search::{
 use stats::{Score, TraitKind};
 use tables::{Candidates, Fingerprint, Metadata, Searched};
 
-use super::{
-    Pools, Scoring, Shard,
-    exhaustive::{Exhaustive, OVERHEAD},
-    options::MOST_ROWS,
-    scope,
-};
+use super::{Pools, Scoring, Shard, exhaustive::Exhaustive, options::MOST_ROWS};
 use crate::{
-    Checkpoint, Context, Error, Result, Summary, checkpoint,
+    Checkpoint, Context, Error, Result, checkpoint,
+    forecast::{Forecast, TRIAL},
     input::heap_bytes,
-    units::{bytes, counted, duration},
+    units::bytes,
 };
 
-/// A trial run of a heuristic that lasts this many seconds is long enough to forecast from.
-const TRIAL: f64 = 0.2;
 /// The variants that are enough to time the exhaustive search.
 const TRIAL_VARIANTS: usize = 2048;
-/// The heap that a kept combination takes, from its lists to its row in the table.
-const ROW_BYTES: u64 = 750;
 
 /// What is asked of a search, apart from its variants.
 #[derive(Clone, Copy)]
@@ -182,8 +174,8 @@ impl Planned {
         }
     }
 
-    /// What a dry run says. `spent` is the time that reading has taken.
-    pub fn forecast(&self, cohort: &Cohort, spent: f64, context: &Context) -> Result<Summary> {
+    /// The search's time, and the memory of its genotypes and its kernel.
+    pub fn forecast(&self, cohort: &Cohort, context: &Context) -> Result<Forecast> {
         let held = cohort.members().len().max(self.variants(&Context { dry_run: false, ..*context }).len());
         let (seconds, memory) = match self.work {
             Work::Exhaustive(ref exhaustive) => {
@@ -195,16 +187,16 @@ impl Planned {
                 (trial_seconds(search, cohort, &self.goal), search.memory())
             }
         };
-        let seconds = spent + seconds;
-        let rows = (self.goal.top as u128 * self.goal.scores.len() as u128).min(self.searched.evaluated) as u64;
-        let memory = OVERHEAD + memory + rows * ROW_BYTES + heap_bytes(cohort.sizes(), held, context.memory);
-        let mut summary = Summary::default();
-        summary
-            .say(format!("Would score {}", scope(&self.searched)))
-            .say(format!("Time: about {} on {}", duration(seconds), counted(context.threads(), "thread")))
-            .say(format!("Memory: up to {}, of the {} allowed", bytes(memory), bytes(context.memory)));
-        summary.count("combinations", self.searched.combinations).count("seconds", seconds).count("memory", memory);
-        Ok(summary)
+        Ok(Forecast { seconds, memory: memory + heap_bytes(cohort.sizes(), held, context.memory) })
+    }
+
+    pub fn searched(&self) -> &Searched {
+        &self.searched
+    }
+
+    /// About how many rows it will keep, since the lists overlap.
+    pub fn expected_rows(&self) -> u64 {
+        (self.goal.top as u128 * (2 + 2 * self.goal.scores.len() as u128) / 4).min(self.searched.evaluated) as u64
     }
 
     /// The cohort holds at least [`Planned::variants`]. Only an exhaustive search is saved, and only a heuristic has an effort.

@@ -9,7 +9,7 @@ use tables::{Assessment, Candidates, Fingerprint};
 
 use super::{Planned, Pooled, Pooling, Request, Sets};
 use crate::{
-    Checkpoint, Context, Genotypes, Result, Summary,
+    Checkpoint, Context, Forecast, Genotypes, Result, Summary,
     filter::{self, SingleLocus},
     fit::{Fitted, Fitter},
 };
@@ -74,9 +74,13 @@ impl Prepared {
         filter::summarise(self.planned.metadata())
     }
 
-    /// What a dry run says. `spent` is the time that reading has taken.
-    pub fn forecast(&self, spent: f64, context: &Context) -> Result<Summary> {
-        self.planned.forecast(&self.cohort, spent, context)
+    /// The search's time, and the memory of its genotypes and its kernel.
+    pub fn forecast(&self, context: &Context) -> Result<Forecast> {
+        self.planned.forecast(&self.cohort, context)
+    }
+
+    pub(crate) fn planned(&self) -> &Planned {
+        &self.planned
     }
 
     /// Only an exhaustive search is saved, and only a heuristic has an effort.

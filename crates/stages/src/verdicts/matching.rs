@@ -18,6 +18,9 @@ pub enum Alleles {
     Unknown,
 }
 
+/// The cohort's variant for a listed one.
+pub type Match<'a> = (&'a Member, Alleles);
+
 /// Whether the cohort counts the allele that the member's file does not, and no allele name could tell a reader so.
 pub fn is_recoded_without_alleles(member: &Member) -> bool {
     member.flipped && !has_alleles(&member.variant)
@@ -51,7 +54,7 @@ impl<'a> Index<'a> {
     }
 
     /// By ID, unless the alleles contradict it; and else by position and alleles.
-    pub fn find(&self, listed: &Variant) -> Result<(&'a Member, Alleles), &'static str> {
+    pub fn find(&self, listed: &Variant) -> Result<Match<'a>, &'static str> {
         let compared = |&member: &&'a Member| (member, compare(listed, &member.variant));
         let chromosome = |variant: &Variant| variant.chrom.as_ref().map(|name| Chromosome::new(name, self.autosomes));
         let with_id = &self.by_id[listed.id.as_str()];

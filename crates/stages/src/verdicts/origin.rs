@@ -34,7 +34,11 @@ pub fn read(options: &Options, genotypes: &Genotypes, context: &Context) -> Resu
         }
         return replicate(&List::of_text(path)?, options, genotypes, context);
     }
-    let mut table = lent.map_or_else(|| Table::read(path), Ok)?;
+    of_table(lent.map_or_else(|| Table::read(path), Ok)?, options, genotypes, context)
+}
+
+pub fn of_table(mut table: Table, options: &Options, genotypes: &Genotypes, context: &Context) -> Result<Offered> {
+    let path = &options.candidates;
     if options.only_leads {
         let chosen = are_findings(&table)?;
         table = table.filtered(&chosen);
@@ -52,7 +56,7 @@ pub fn read(options: &Options, genotypes: &Genotypes, context: &Context) -> Resu
             Some(error) if metadata.kind == Kind::Candidates => {
                 return Err(Error::input(format!("{error}. To replicate in another cohort, give its results table")));
             }
-            None if !was_a_list => return of_own_search(table, metadata, options),
+            None if !was_a_list => return of_own_search(table, options),
             _ => {}
         }
     }
@@ -60,7 +64,8 @@ pub fn read(options: &Options, genotypes: &Genotypes, context: &Context) -> Resu
 }
 
 /// This cohort's own results are tested again as the search that they came from.
-fn of_own_search(mut table: Table, metadata: Metadata, options: &Options) -> Result<Offered> {
+pub fn of_own_search(mut table: Table, options: &Options) -> Result<Offered> {
+    let metadata = table.expect(&[Kind::Candidates, Kind::Results])?.clone();
     if options.tests.is_some() {
         return Err(table.error("comes from a search of this cohort; leave out --tests, which is for lists").into());
     }
@@ -92,18 +97,10 @@ fn replicate(list: &List, options: &Options, genotypes: &Genotypes, context: &Co
 }
 
 impl Offered {
-    /// Takes the present map's digest from what a pass has `seen`, and refuses rows that the genotypes no longer give.
-    /// Each variant's own counts can be as they were while the samples behind them have changed places.
-    pub fn confirm(
-        &mut self,
-        path: &Path,
-        seen: &Metadata,
-        fitted: &Fitted,
-        genotypes: &Genotypes,
-        context: &Context,
-    ) -> Result<()> {
-        let candidates = &mut self.candidates;
-        candidates.metadata.map = seen.map;
+    /// Refuses rows that the genotypes no longer give. Each variant's own counts can be as they were while the samples
+    /// behind them have changed places.
+    pub fn confirm(&self, path: &Path, fitted: &Fitted, genotypes: &Genotypes, context: &Context) -> Result<()> {
+        let candidates = &self.candidates;
         if self.stored.is_none() {
             return Ok(());
         }

@@ -2,7 +2,6 @@
 
 use std::time::Instant;
 
-use arrow_array::Float64Array;
 use genotypes::{Cohort, VariantIndex};
 use model::{Draws, Judge, Judged, Outcome, ranking};
 use search::Combination;
@@ -122,13 +121,7 @@ impl Permuter<'_> {
             let pools =
                 Pools { variants: reselect(&pooled.pools.variants), with: pooled.pools.with.as_ref().map(reselect) };
             let is_exact = null.is_plain() && !self.judge.rules.is_modified_g;
-            // A heuristic is steered by its scores, so it is rerun as it was.
-            let scoring = match scoring.heuristic() {
-                Some(_) => scoring.clone(),
-                None => {
-                    Scoring { score: scores.to_vec(), top: if is_exact { 1 } else { NEAR_BEST }, ..scoring.clone() }
-                }
-            };
+            let scoring = for_maxima(scoring, scores, is_exact);
             let request = Request { is_for_maxima: true, ..Request::of(&scoring) };
             let planned = Planned::new(
                 request,
@@ -150,14 +143,22 @@ impl Permuter<'_> {
 
     fn digest(&self, context: &Context) -> String {
         let metadata = &self.candidates.metadata;
-        let rows =
-            self.candidates.rows.iter().flat_map(|row| row.combination.members()).map(|index| f64::from(index.0));
+        let listed = self.candidates.rows.iter().filter(|_| self.scoring.is_none());
+        let rows = listed.flat_map(|row| row.combination.members()).map(|index| f64::from(index.0));
         let inputs = [
             metadata.fingerprint,
             Fingerprint::of_sequence(rows),
             Fingerprint::of_sequence(self.judge.null.residuals()),
         ];
         checkpoint::digest(&(inputs, &metadata.searched, self.tester.settings, context.seed))
+    }
+}
+
+/// A search for the best by these scores. A heuristic is steered by its own, so it is rerun as it was.
+pub(super) fn for_maxima(scoring: &Scoring, scores: &[Score], is_exact: bool) -> Scoring {
+    match scoring.heuristic() {
+        Some(_) => scoring.clone(),
+        None => Scoring { score: scores.to_vec(), top: if is_exact { 1 } else { NEAR_BEST }, ..scoring.clone() },
     }
 }
 
@@ -171,14 +172,20 @@ fn ascending(values: impl Iterator<Item = f64>) -> Vec<f64> {
 pub(crate) fn join(results: &Table, parts: &[Permutations]) -> Result<Table> {
     let interaction = ascending(parts.iter().flat_map(|part| &part.interaction).copied());
     let association = ascending(parts.iter().flat_map(|part| &part.association).copied());
+    let all = Permutations { interaction, association, shard: None, ..parts[0].clone() };
+    let rows = with_family_wise(results, &all)?.to_batch();
+    let mut metadata = results.expect(&[tables::Kind::Results])?.clone();
+    metadata.findings.test.iter_mut().for_each(|testing| testing.permutations = Some(all.clone()));
+    Ok(Table::new(rows, metadata))
+}
+
+/// The columns of some results, with the family-wise p-values that these permutations give.
+pub(super) fn with_family_wise(results: &Table, permutations: &Permutations) -> Result<Columns> {
     let mut columns = Columns::of(&results.rows);
-    for (test, maxima) in [("interaction", &interaction), ("assoc", &association)] {
-        let observed: Float64Array = results.floats(&format!("{test}_neglog10p"))?;
+    for (test, maxima) in [("interaction", &permutations.interaction), ("assoc", &permutations.association)] {
+        let observed = results.floats(&format!("{test}_neglog10p"))?;
         let permuted = observed.iter().map(|observed| Some(family_wise(NegLog10P(observed?), maxima).0));
         columns.floats(&format!("{test}_perm_neglog10p"), permuted);
     }
-    let mut metadata = results.expect(&[tables::Kind::Results])?.clone();
-    let all = Permutations { interaction, association, shard: None, ..parts[0].clone() };
-    metadata.findings.test.iter_mut().for_each(|testing| testing.permutations = Some(all.clone()));
-    Ok(Table::new(columns.to_batch(), metadata))
+    Ok(columns)
 }

@@ -11,7 +11,7 @@ use tables::{Candidates, Fingerprint, Metadata, Searched};
 use super::{
     Options,
     list::{List, Listed},
-    matching::{Alleles, Index, is_recoded_without_alleles},
+    matching::{Alleles, Index, Match, is_recoded_without_alleles},
 };
 use crate::{Error, Genotypes, Result};
 
@@ -78,7 +78,7 @@ impl Replication {
     }
 
     /// `found` are the listed members, in the list's order.
-    fn add(&mut self, listed: &Listed, found: &[(&Member, Alleles)], list: &List, genotypes: &Genotypes) {
+    fn add(&mut self, listed: &Listed, found: &[Match], list: &List, genotypes: &Genotypes) {
         let mut recodings = Vec::new();
         for (from, &(member, alleles)) in found.iter().enumerate() {
             let is_turned = match alleles {
@@ -123,7 +123,7 @@ fn find<'a>(
     listed: &Listed,
     index: &Index<'a>,
     genotypes: &Genotypes,
-) -> Result<(Combination, Vec<(&'a Member, Alleles)>), String> {
+) -> Result<(Combination, Vec<Match<'a>>), String> {
     let usable = |variant: &Variant| {
         let found = index.find(variant).map_err(|cause| format!("{} {cause}", variant.id))?;
         let reason = genotypes

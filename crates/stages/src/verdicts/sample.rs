@@ -1,6 +1,7 @@
 //! A random sample of all combinations, whose p-values show in a QQ plot whether the test is calibrated.
 
 use genotypes::{Counts, VariantIndex};
+use model::NullModel;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use search::Combination;
@@ -11,6 +12,11 @@ use crate::score::Pools;
 
 /// The combinations are drawn among this many random variants, so that few need be read.
 const VARIANTS: usize = 500;
+
+/// The size of the sample, which is smaller where a test is slow.
+pub fn size(searched: &Searched, null: &NullModel) -> usize {
+    if searched.order == 2 && null.is_plain() { 2000 } else { 1000 }
+}
 
 /// `most` of the searched combinations, without repeats, or all of them if there are no more.
 pub fn draw(searched: &Searched, most: usize, seed: u64) -> Vec<Combination> {

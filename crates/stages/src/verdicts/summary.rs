@@ -12,7 +12,8 @@ use crate::{
 /// The most rows that are named.
 const NAMED: usize = 5;
 
-pub fn summarise(results: &Results) -> Summary {
+/// `others` are the numbers, by verdict, of any further rows that are no hits.
+pub fn summarise(results: &Results, others: [usize; Verdict::ALL.len()]) -> Summary {
     let testing = results.testing();
     let (mut summary, searched) = (Summary::default(), results.candidates.searched());
     if let Some(not_found) = &testing.not_found {
@@ -53,7 +54,7 @@ pub fn summarise(results: &Results) -> Summary {
     }
     let warnings = incompleteness(results, testing).into_iter().chain(testing.warnings.iter().cloned());
     summary.lines.extend(warnings.map(|warning| format!("Warning: {warning}")));
-    summary.extend(findings(results)).extend(verdicts(&results.rows));
+    summary.extend(findings(results)).extend(verdicts(&results.rows, others));
     summary
 }
 
@@ -77,12 +78,13 @@ fn findings(results: &Results) -> Summary {
     summary
 }
 
-fn verdicts(rows: &[Judged]) -> Summary {
+fn verdicts(rows: &[Judged], others: [usize; Verdict::ALL.len()]) -> Summary {
     let mut summary = Summary::default();
     let mut parts = Vec::new();
     for verdict in Verdict::ALL {
         let with = || rows.iter().filter(move |row| row.verdict == verdict);
-        let (count, leads) = (with().count(), with().filter(|row| row.is_lead()).count());
+        let count = others[verdict as usize] + with().count();
+        let leads = count - with().filter(|row| !row.is_lead()).count();
         summary.count(verdict.name(), count);
         if count > 0 || verdict == Verdict::Interaction {
             let clumps = if leads < count { format!(" (in {})", counted(leads, "clump")) } else { String::new() };

@@ -4,17 +4,18 @@ use genotypes::{Cohort, VariantIndex};
 use model::{Judge, Judged, Recoding, Rules};
 use search::Combination;
 use stats::NegLog10P;
-use tables::{Candidates, Check, Results, Testing};
+use tables::{Candidates, Check, Permutations, Results, Searched, Testing};
 
-use super::{AssociationTest, Judging, origin::Offered, permutations::Permuter, sample, warnings};
+use super::{
+    AssociationTest, Judging, matching::is_recoded_without_alleles, origin::Offered, permutations::Permuter,
+    replication::Replication, sample, warnings,
+};
 use crate::{
     Checkpoint, Context, Genotypes, Result,
+    budget::check_bytes,
     fit::Fitted,
     score::{Scoring, Shard},
 };
-
-/// The combinations in the random sample for the QQ plot: where a test is quick, and where it is not.
-const SAMPLE_SIZES: [usize; 2] = [3000, 1000];
 
 pub struct Tester<'a> {
     pub settings: &'a Judging,
@@ -41,11 +42,11 @@ impl<'a> Tester<'a> {
         self.test(Offered { candidates, scoring: scoring.clone(), stored: None, replication: None }, fitted, context)
     }
 
-    pub(super) fn test(&self, offered: Offered, mut fitted: Fitted, context: &Context) -> Result<Results> {
-        let Offered { mut candidates, scoring, stored, replication } = offered;
-        let searched = candidates.searched().clone();
+    /// Also diagnoses the null model, which decides the genomic control.
+    pub(super) fn rules(&self, searched: &Searched, fitted: &mut Fitted, context: &Context) -> Result<Rules> {
         let threshold = |tests: u128| NegLog10P::bonferroni(self.settings.alpha, tests.max(1));
-        let rules = Rules {
+        let one_check = check_bytes(self.genotypes.samples().len(), fitted.null.terms() as u64);
+        Ok(Rules {
             threshold: threshold(searched.combinations),
             association_threshold: threshold(searched.unfiltered_combinations),
             tests: searched.combinations,
@@ -53,11 +54,18 @@ impl<'a> Tester<'a> {
             is_modified_g: self.settings.assoc_test == AssociationTest::ModifiedG,
             checks_blocks: !self.settings.no_phantom_check,
             clump_r2: self.settings.clump_r2,
-        };
+            refits_best: true,
+            checks_at_once: 1 + (context.memory / 3 / one_check) as usize,
+        })
+    }
+
+    pub(super) fn test(&self, offered: Offered, mut fitted: Fitted, context: &Context) -> Result<Results> {
+        let Offered { mut candidates, scoring, stored, replication } = offered;
+        let searched = candidates.searched().clone();
+        let rules = self.rules(&searched, &mut fitted, context)?;
         let judge = Judge { null: &fitted.null, map: &fitted.map, rules, progress: context.progress };
 
-        let is_slow = searched.order > 3 || !fitted.null.is_plain();
-        let sample = sample::draw(&searched, SAMPLE_SIZES[usize::from(is_slow)], context.seed);
+        let sample = sample::draw(&searched, sample::size(&searched, &fitted.null), context.seed);
         let combinations = Vec::from_iter(candidates.rows.iter().map(|row| row.combination));
         let members = combinations.iter().chain(&sample).flat_map(Combination::members);
         let cohort = self.genotypes.load_each(members.copied(), context)?;
@@ -76,7 +84,8 @@ impl<'a> Tester<'a> {
             genomic_control: rules.control,
             phantom_check: self.phantom_check(&rows),
             warnings: warnings::about(&rows, &candidates, &cohort, &fitted, replication.is_some()),
-            permutations: None,
+            // With no rows a shard has nothing to permute, and can still be merged.
+            permutations: self.shard.map(|shard| Permutations { shard: Some(shard.get()), ..Default::default() }),
             not_found: replication.as_ref().map(|replication| replication.not_found.clone()),
             keeps_coding: true,
             qq: calibration(&judge, &cohort, &sample)?,
@@ -87,11 +96,7 @@ impl<'a> Tester<'a> {
             testing.permutations = Some(permuter.run(&mut rows, context)?);
         }
 
-        let is_turned = |variant: VariantIndex| match &replication {
-            Some(replication) => replication.is_turned(variant),
-            None => super::matching::is_recoded_without_alleles(cohort.member(variant)),
-        };
-        orient(&mut candidates, &mut rows, &cohort, is_turned);
+        orient(&mut candidates, &mut rows, &cohort, replication.as_ref());
         candidates.metadata.record("fit", &fitted.modelling);
         candidates.metadata.record("test", self.settings);
         Ok(Results { stored, ..Results::new(candidates, rows, testing) })
@@ -115,14 +120,23 @@ fn calibration(judge: &Judge, cohort: &Cohort, sample: &[Combination]) -> Result
 }
 
 /// Gives the variants the present map, and makes the rows count the other allele of those that are turned.
-fn orient(candidates: &mut Candidates, rows: &mut [Judged], cohort: &Cohort, is_turned: impl Fn(VariantIndex) -> bool) {
+pub(super) fn orient(
+    candidates: &mut Candidates,
+    rows: &mut [Judged],
+    cohort: &Cohort,
+    replication: Option<&Replication>,
+) {
+    let is_turned = |variant: VariantIndex| match replication {
+        Some(replication) => replication.is_turned(variant),
+        None => is_recoded_without_alleles(cohort.member(variant)),
+    };
     for (&index, variant) in &mut candidates.variants {
         variant.clone_from(&cohort.member(index).variant);
         if is_turned(index) {
             std::mem::swap(&mut variant.allele, &mut variant.other_allele);
         }
     }
-    for row in rows.iter_mut().filter(|row| row.combination.members().iter().copied().any(&is_turned)) {
+    for row in rows.iter_mut().filter(|row| row.combination.members().iter().copied().any(is_turned)) {
         let members = row.combination.members().iter().enumerate();
         row.recode(&Vec::from_iter(members.map(|(from, &member)| Recoding { from, is_turned: is_turned(member) })));
     }

@@ -1,0 +1,119 @@
+//! What a stage must hold whatever its budget. The rest of `--memory` goes to the packed genotypes and the search,
+//! which can do with little.
+
+use std::fs;
+
+use crate::{Context, Error, Genotypes, Result, fit::Modelling, units::bytes};
+
+/// The program, the readers' blocks, and a row group of a table.
+const BASE: u64 = 32 << 20;
+/// A smaller budget keeps the genotypes off the heap, and is not held against a stage that needs no more than this.
+const LEAST_BUDGET: u64 = 64 << 20;
+
+// Bytes for each sample, as measured.
+const SAMPLE: u64 = 250;
+const FITTED_SAMPLE: u64 = 350;
+/// A term of the null model: as read, as fitted with and without the background, and in each thread's refit.
+const TERM: u64 = 64;
+const TERM_IN_THREAD: u64 = 16;
+const SAMPLE_IN_THREAD: u64 = 200;
+/// The principal components and the polygenic score.
+const BACKGROUND_TERMS: u64 = 13;
+/// The terms that the check of one hit adds.
+const BLOCK_TERMS: u64 = 48;
+/// The characters in a cell of a covariate table, at a guess on the low side.
+const CELL: u64 = 6;
+
+/// A variant's place in the map, and all that a search holds of it but its calls.
+pub const MAPPED_VARIANT: u64 = 64;
+pub const SEARCHED_VARIANT: u64 = 330;
+
+/// A kept combination, from its lists to its row in the candidates table.
+pub const CANDIDATE: u64 = 900;
+
+/// A candidate with its tests, and its row in the results table.
+pub fn tested_row(order: usize) -> u64 {
+    2400 + 110 * stats::cell_count(order.min(stats::MAX_ORDER)) as u64
+}
+
+/// The most that the readers hold of a format that they must decode.
+pub fn reading_bytes(context: &Context) -> u64 {
+    (128 << 20) * (1 + context.threads() as u64)
+}
+
+/// What one check of a hit holds.
+pub fn check_bytes(samples: usize, terms: u64) -> u64 {
+    samples as u64 * (FITTED_SAMPLE + TERM * (terms + BLOCK_TERMS))
+}
+
+#[derive(Clone, Debug)]
+pub struct Needs {
+    /// Each with what it is for.
+    parts: Vec<(u64, &'static str)>,
+    /// What the data may add: hits beyond `--top`, and more checks at once.
+    possible: u64,
+}
+
+impl Needs {
+    /// Those of any stage that reads these genotypes, with so many bytes for each variant.
+    pub fn of(genotypes: &Genotypes, per_variant: u64) -> Self {
+        let variants = genotypes.variant_count().unwrap_or_default() as u64;
+        let parts = vec![
+            (BASE + genotypes.samples().len() as u64 * SAMPLE, "the samples"),
+            (variants * per_variant, "the variants"),
+        ];
+        Self { parts, possible: 0 }
+    }
+
+    /// Those of a stage that holds only rows.
+    pub fn of_rows(rows: u64, each: u64) -> Self {
+        Self { parts: vec![(BASE, "the program")], possible: 0 }.with_rows([rows, 0], each)
+    }
+
+    /// Adds the null model and, if they are `checked`, the checks of hits against it.
+    pub fn with_model(mut self, model: &Modelling, genotypes: &Genotypes, is_checked: bool, context: &Context) -> Self {
+        let samples = genotypes.samples().len();
+        let threads = context.threads() as u64;
+        let tables = model.covariates.covar.iter().chain(&model.null_model);
+        let stored: u64 = tables.filter_map(|path| fs::metadata(path).ok()).map(|file| file.len()).sum();
+        // A table is read whole, whichever of its columns are fitted.
+        let columns = stored / CELL / samples as u64 + 3 * model.condition.len() as u64;
+        let named = model.covariates.covar_name.len() as u64;
+        let terms =
+            if named > 0 { named } else { columns } + if model.no_structure_check { 0 } else { BACKGROUND_TERMS };
+        let of_threads = threads * (SAMPLE_IN_THREAD + TERM_IN_THREAD * terms);
+        self.parts.push((samples as u64 * (FITTED_SAMPLE + TERM * columns.max(terms) + of_threads), "the null model"));
+        if is_checked {
+            self.parts.push((check_bytes(samples, terms), "the checks of hits"));
+            self.possible += threads * check_bytes(samples, terms);
+        }
+        self
+    }
+
+    /// Adds so many rows, and those that there may be besides.
+    pub fn with_rows(mut self, [rows, possible]: [u64; 2], each: u64) -> Self {
+        self.parts.push((rows * each, "the rows"));
+        self.possible += possible * each;
+        self
+    }
+
+    pub fn total(&self) -> u64 {
+        self.parts.iter().map(|part| part.0).sum()
+    }
+
+    /// The most that the stage can take, beside its packed genotypes and its search.
+    pub fn most(&self) -> u64 {
+        self.total() + self.possible
+    }
+
+    /// The context with what these needs leave of its memory. Fails if they leave nothing.
+    pub fn reserve<'a>(&self, context: &Context<'a>) -> Result<Context<'a>> {
+        if self.total() <= context.memory.max(LEAST_BUDGET) {
+            return Ok(Context { memory: context.memory.saturating_sub(self.total()), ..*context });
+        }
+        let (most, purpose) = self.parts.iter().max().copied().unwrap_or_default();
+        let (needed, allowed) = (bytes(self.total()), bytes(context.memory));
+        let message = format!("this needs {needed}, of which {} are for {purpose}", bytes(most));
+        Err(Error::input(format!("{message}, and --memory allows {allowed}; raise it")))
+    }
+}
