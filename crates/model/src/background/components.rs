@@ -75,8 +75,8 @@ mod tests {
         let cohort = people.cohort();
         let found = leading(&Matrix::new(&cohort, &people.variants()), &mut testing::random(1), &Silent).unwrap();
         let expected = people.standardised().svd(true, false).u.unwrap();
-        for component in 0..2 {
-            let cosine = DVector::from_vec(found[component].clone()).normalize().dot(&expected.column(component));
+        for (found, expected) in found.into_iter().zip(expected.column_iter()).take(2) {
+            let cosine = DVector::from_vec(found).normalize().dot(&expected);
             assert!(cosine.abs() > 0.999_99, "{cosine}");
         }
     }

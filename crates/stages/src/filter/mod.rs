@@ -81,8 +81,10 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     needs.reserve(context)?;
     if context.dry_run {
         let opening = started.elapsed().as_secs_f64();
-        let tabulate =
-            |members: &[Member], rows: &[Assessment]| Ok(drop(Variants::batch(genotypes.kind(), members, rows)));
+        let tabulate = |members: &[Member], rows: &[Assessment]| {
+            Variants::batch(genotypes.kind(), members, rows);
+            Ok(())
+        };
         let seconds =
             forecast::seconds_of(context, |trial| sift(&genotypes, &options.settings, trial, tabulate).map(drop))?;
         let forecast = Forecast { seconds: opening + seconds, memory: needs.most() + reading_bytes(context) };
