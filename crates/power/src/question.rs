@@ -28,7 +28,8 @@ pub struct Question {
     #[arg(long, value_name = "OR,..", value_delimiter = ',', conflicts_with_all = ["variance_explained", "samples"])]
     pub odds_ratio: Vec<f64>,
     /// Or the share of a quantitative trait's variance that it explains
-    #[arg(long, value_name = "SHARE,..", value_delimiter = ',', conflicts_with_all = ["cases", "controls", "prevalence"])]
+    #[arg(long, value_name = "SHARE,..", value_delimiter = ',')]
+    #[arg(conflicts_with_all = ["cases", "controls", "prevalence"])]
     pub variance_explained: Vec<f64>,
     /// The number of combinations that the threshold corrects for, such as 1.25e11 for the pairs of 500,000 variants
     #[arg(long, value_name = "N", value_parser = number_of_tests)]

@@ -88,12 +88,12 @@ impl Overview {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
+    use proptest::{prelude::*, test_runner::RngSeed};
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 8, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(ProptestConfig { cases: 8, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
         #[test]
         fn every_lead_is_kept_and_then_the_strongest_followers(
             draws in prop::collection::vec((0..50u8, 0.0..40.0f64), 5000..9000),
@@ -104,7 +104,8 @@ mod tests {
                 let row = Row::between(&["a", "b", "c", "d", "e"], verdict);
                 overview.add(&Row { number, is_follower: kind > 1, checked: Some(level), ..row });
             }
-            let (mut expected, mut followers): (Vec<usize>, Vec<usize>) = (0..draws.len()).partition(|&at| draws[at].0 <= 1);
+            let (mut expected, mut followers): (Vec<usize>, Vec<usize>) =
+                (0..draws.len()).partition(|&at| draws[at].0 <= 1);
             followers.sort_by(|&a, &b| draws[b].1.total_cmp(&draws[a].1));
             expected.extend(followers);
             expected.truncate(Overview::most_notable(5));

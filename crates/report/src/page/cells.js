@@ -25,7 +25,10 @@ function writer(estimates, areRatios) {
 function classStyle(cells) {
   const totals = [0, 1].map((side) => Math.max(1, sum(cells.map(({ counts }) => counts[side]))));
   const tallest = Math.max(...cells.flatMap(({ counts }) => counts.map((count, side) => count / totals[side])));
-  const [names, colours] = [["controls", "cases"], [LOW, HIGH]];
+  const [names, colours] = [
+    ["controls", "cases"],
+    [LOW, HIGH],
+  ];
   const bar = (count, side) => {
     const height = (52 * count) / totals[side] / tallest;
     const [x, y] = [MIDDLE + (side ? -23 : 23), CELL_HEIGHT - 36 - height];
@@ -66,7 +69,13 @@ function meanStyle(cells) {
         shape("circle", { cx: MIDDLE - 22, cy: y(value), r: 3.5, fill: colour }),
         shape(
           "text",
-          { x: CELL_WIDTH - 6, y: y(mean) > 36 ? 16 : 68, "text-anchor": "end", "font-size": 11, class: "samples-count" },
+          {
+            x: CELL_WIDTH - 6,
+            y: y(mean) > 36 ? 16 : 68,
+            "text-anchor": "end",
+            "font-size": 11,
+            class: "samples-count",
+          },
           `n = ${whole(counts[0])}`,
         ),
       ];
@@ -79,7 +88,8 @@ function meanStyle(cells) {
 function drawCell(cell, style, write) {
   const size = { x: 1, y: 1, width: CELL_WIDTH - 2, height: CELL_HEIGHT - 2, rx: 4 };
   const ground = shape("rect", { ...size, fill: "#f5f6f8" });
-  if (!samplesIn(cell)) return [ground, shape("text", { x: MIDDLE, y: CELL_HEIGHT / 2 + 4, fill: MUTED }, "no samples")];
+  if (!samplesIn(cell))
+    return [ground, shape("text", { x: MIDDLE, y: CELL_HEIGHT / 2 + 4, fill: MUTED }, "no samples")];
   const [excess, { estimate }] = [style.excess(cell), cell];
   const label = style.label(estimate ? write.number(estimate[0]) : "–");
   return [
@@ -94,7 +104,10 @@ function drawCell(cell, style, write) {
 
 function drawPanels({ members, cells }, isQuantitative) {
   const style = (isQuantitative ? meanStyle : classStyle)(cells);
-  const write = writer(cells.map(({ estimate }) => estimate), !isQuantitative);
+  const write = writer(
+    cells.map(({ estimate }) => estimate),
+    !isQuantitative,
+  );
   const copies = (cell, member) => Math.floor(cell / 3 ** (members.length - 1 - member)) % 3;
   // Inbred lines and haploids have no heterozygotes.
   const occurring = members.map((_, member) =>
@@ -115,13 +128,22 @@ function drawPanels({ members, cells }, isQuantitative) {
   const panel = (first) =>
     shape(
       "svg",
-      { width, height, viewBox: `0 0 ${width} ${height}`, ...font, role: "figure", "aria-label": "The trait by genotype" },
+      {
+        width,
+        height,
+        viewBox: `0 0 ${width} ${height}`,
+        ...font,
+        role: "figure",
+        "aria-label": "The trait by genotype",
+      },
       shape("rect", { width, height, fill: "#fff" }),
       outer.map(({ id, genotypes }, at) =>
         shape("text", { x: middleX, y: 22 + 18 * at, "font-weight": 600 }, `${id}: ${genotypes[copies(first, at)]}`),
       ),
       shape("text", { x: middleX, y: top - 24 }, across.id),
-      columns.map((of, j) => shape("text", { x: left + (j + 0.5) * CELL_WIDTH, y: top - 6, ...muted }, across.genotypes[of])),
+      columns.map((of, j) =>
+        shape("text", { x: left + (j + 0.5) * CELL_WIDTH, y: top - 6, ...muted }, across.genotypes[of]),
+      ),
       upright(left - 26, rows.length / 2, down.id),
       rows.map((of, i) => upright(left - 7, i + 0.5, down.genotypes[of], muted)),
       rows.map((row, i) =>

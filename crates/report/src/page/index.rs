@@ -92,7 +92,8 @@ fn finding_table(Index { traits, findings, .. }: &Index) -> Markup {
             thead { tr { th { "Variants" } th { "Trait" } th .number { "Checked p" } th { "Across traits" } } }
             tbody { @for finding in best.iter().take(MOST_FINDINGS) { tr {
                 td { (combination(finding.members.iter().map(String::as_str))) }
-                td { (traits.iter().find(|of| of.name == finding.trait_name).map_or(html! { (finding.trait_name) }, link)) }
+                @let of = traits.iter().find(|of| of.name == finding.trait_name);
+                td { (of.map_or(html! { (finding.trait_name) }, link)) }
                 td .number { (p_value(finding.checked_neglog10p)) }
                 td { @if finding.passes_across_traits { "passes" } @else { "does not pass" } }
             } } }

@@ -26,7 +26,9 @@ pub fn section(study: &Study) -> Option<Markup> {
                 (grouped(study.overview.significant())) " significant " (study.noun()) "s. "
                 "For all of them, run this in the folder of the results"
                 @if study.genes.is_some() { ", with --genes as before" } ": "
-                code { "epistream report " (quoted(&study.table_name)) " --networks networks --out networks/report.html" }
+                code {
+                    "epistream report " (quoted(&study.table_name)) " --networks networks --out networks/report.html"
+                }
             }
         }
         (view(study, variants, html! { "A line joins two variants of a significant " (study.noun()) ". " }))
@@ -97,7 +99,7 @@ fn hubs(study: &Study, network: &Network) -> Markup {
                         }
                         td .number { (grouped(node.findings)) }
                         @if let Some(index) = node.index {
-                            td .number { (study.single_locus.get(&index).map_or("–".into(), |&level| p_value(level))) }
+                            td .number { (study.single_locus.get(&index).copied().map_or("–".into(), p_value)) }
                         }
                     } } }
                 } }

@@ -46,7 +46,8 @@ function download(name, blob) {
 function tiled(panels) {
   if (panels.length === 1) return panels[0];
   const { width, height } = panels[0].viewBox.baseVal;
-  const place = (panel, at) => build(panel.cloneNode(true), { x: (at % 3) * width, y: Math.floor(at / 3) * height }, []);
+  const place = (panel, at) =>
+    build(panel.cloneNode(true), { x: (at % 3) * width, y: Math.floor(at / 3) * height }, []);
   const size = { width: Math.min(3, panels.length) * width, height: Math.ceil(panels.length / 3) * height };
   return shape("svg", size, panels.map(place));
 }

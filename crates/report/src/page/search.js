@@ -25,7 +25,15 @@ function termTest(term, variants) {
 
 // Whether each test has a member of its own.
 const pairOff = ([test, ...others], members) =>
-  !test || members.some((member) => test(member) && pairOff(others, members.filter((other) => other !== member)));
+  !test ||
+  members.some(
+    (member) =>
+      test(member) &&
+      pairOff(
+        others,
+        members.filter((other) => other !== member),
+      ),
+  );
 
 function hitTest(query, variants) {
   const text = lower(query.trim());

@@ -2,7 +2,14 @@
 
 // The layout is that of data.rs.
 function decode([isQuantitative, verdicts, statistics, causes, variantRows, hitRows, measures]) {
-  const variants = variantRows.map(([id, chrom, pos, genotypes, gene, alone]) => ({ id, chrom, pos, genotypes, gene, alone }));
+  const variants = variantRows.map(([id, chrom, pos, genotypes, gene, alone]) => ({
+    id,
+    chrom,
+    pos,
+    genotypes,
+    gene,
+    alone,
+  }));
   const hits = hitRows.map(([numbers, verdict, cause, lead, concordant], number) => {
     const [[checked, interaction, association], counts, estimates, effects, values] = measures[number];
     const members = numbers.map((at) => variants[at]);
@@ -39,7 +46,8 @@ const MEANINGS = [
 const OPPOSITE = "Its pattern is the opposite of the one discovered, so it does not replicate.";
 const COHORTS = ["here", "at discovery", "combined"];
 
-const badge = ({ verdict }) => element("span", { class: `badge ${study.verdicts[verdict][0]}` }, study.verdicts[verdict][1]);
+const badge = ({ verdict }) =>
+  element("span", { class: `badge ${study.verdicts[verdict][0]}` }, study.verdicts[verdict][1]);
 const unbroken = (text) => element("span", { class: "id" }, text);
 // A narrow screen wraps these between their parts.
 const crossed = (parts) => parts.flatMap((part, at) => [at > 0 && " × ", unbroken(part)]);
@@ -118,7 +126,10 @@ function filterWords({ text, verdict, leadsOnly }) {
     verdict !== "" && `marked ${study.verdicts[verdict][1]}`,
     leadsOnly && "without followers",
   ];
-  return parts.filter(Boolean).map((part) => `, ${part}`).join("");
+  return parts
+    .filter(Boolean)
+    .map((part) => `, ${part}`)
+    .join("");
 }
 
 function browse() {
@@ -158,7 +169,9 @@ function browse() {
     const hits = filtered();
     const first = view.page * pageRows;
     const shown = hits.slice(first, first + pageRows);
-    const range = hits.length ? `${whole(first + 1)}–${whole(first + shown.length)} of ${whole(hits.length)}` : "No hit";
+    const range = hits.length
+      ? `${whole(first + 1)}–${whole(first + shown.length)} of ${whole(hits.length)}`
+      : "No hit";
     body.replaceChildren(...shown.map(drawRow));
     find("#range").textContent = range + filterWords(view);
     // A button that was disabled outright would drop the keyboard's focus.
@@ -192,14 +205,19 @@ function browse() {
     choose(row);
     row.scrollIntoView({ block: "nearest" });
   });
-  onPress("[data-sort]", ({ dataset: { sort } }) => filter({ key: sort, direction: sort === view.key ? -view.direction : 1 }));
+  onPress("[data-sort]", ({ dataset: { sort } }) =>
+    filter({ key: sort, direction: sort === view.key ? -view.direction : 1 }),
+  );
   onPress("[data-search]", ({ dataset }) => {
     history.pushState(view, "");
     filter({ text: dataset.search, verdict: "", leadsOnly: false });
     find("#hits").scrollIntoView();
     body.rows[0]?.focus({ preventScroll: true });
   });
-  for (const [button, step] of [["#previous", -1], ["#next", 1]]) {
+  for (const [button, step] of [
+    ["#previous", -1],
+    ["#next", 1],
+  ]) {
     onPress(button, ({ ariaDisabled }) => ariaDisabled === "true" || change({ page: view.page + step }));
   }
   find("#search").addEventListener("input", ({ target }) => filter({ text: target.value }));

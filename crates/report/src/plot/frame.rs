@@ -170,9 +170,11 @@ impl Frame {
                     @for tick in ticks {
                         @let x = px(self.x(tick.value));
                         @if self.slanted {
-                            text transform={ "translate(" (x) " " (bottom) ")rotate(-50)" } x="-6" y="10" { (tick.label) }
+                            @let turned = format!("translate({x} {bottom})rotate(-50)");
+                            text transform=(turned) x="-6" y="10" { (tick.label) }
                         } @else {
-                            text x=(x) y=(bottom) dy=(17.0 + LINE_HEIGHT * lane as f64) fill=[colour(tick)] { (tick.label) }
+                            @let y = px(self.bottom + 17.0 + LINE_HEIGHT * lane as f64);
+                            text x=(x) y=(y) fill=[colour(tick)] { (tick.label) }
                         }
                     }
                 }
@@ -180,12 +182,16 @@ impl Frame {
             g .up fill=(MUTED) text-anchor="end" {
                 @for (lane, ticks) in up.iter().enumerate() {
                     @let x = px(self.left - 7.0 - up[..lane].iter().map(|lane| lane_width(lane)).sum::<f64>());
-                    @for tick in ticks { text x=(x) y=(px(self.y(tick.value))) dy="4" fill=[colour(tick)] { (tick.label) } }
+                    @for tick in ticks {
+                        text x=(x) y=(px(self.y(tick.value))) dy="4" fill=[colour(tick)] { (tick.label) }
+                    }
                 }
             }
             g fill=(INK) text-anchor="middle" {
                 text x=(px((self.left + self.right) / 2.0)) y=(px(self.height - 8.0)) { (self.x.title) }
-                text transform={ "translate(15 " (px((self.top + self.bottom) / 2.0)) ")rotate(-90)" } { (self.y.title) }
+                text transform={ "translate(15 " (px((self.top + self.bottom) / 2.0)) ")rotate(-90)" } {
+                    (self.y.title)
+                }
             }
         }
     }

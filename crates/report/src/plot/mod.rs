@@ -51,7 +51,8 @@ fn svg(title: &str, width: f64, height: f64, body: Markup) -> Markup {
     let (width, height) = (width.ceil(), height.ceil());
     html! {
         svg xmlns="http://www.w3.org/2000/svg" width=(width) height=(height) viewBox={ "0 0 " (width) " " (height) }
-            style={ "min-width:" ((width * LEAST_SCALE).ceil()) "px" } role="figure" aria-label=(title) font-family="Helvetica, Arial, sans-serif" font-size="12" {
+            style={ "min-width:" ((width * LEAST_SCALE).ceil()) "px" } role="figure" aria-label=(title)
+            font-family="Helvetica, Arial, sans-serif" font-size="12" {
             rect width=(width) height=(height) fill="#fff" {}
             (body)
         }

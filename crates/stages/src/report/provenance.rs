@@ -157,7 +157,7 @@ impl<'a> Provenance<'a> {
         let overflow =
             format!("More {noun}s were significant than --max-significant keeps, so the counts are too low.");
         let filter = searched.variants.max_p.map(|max_p| {
-            format!("Only variants with a single-locus p of at most {max_p} were searched, which can miss a pure interaction.")
+            format!("Only variants with a single-locus p up to {max_p} were searched: a pure interaction may be lost.")
         });
         scope.into_iter().chain(searched.overflowed.then_some(overflow)).chain(filter).collect()
     }

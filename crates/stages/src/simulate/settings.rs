@@ -35,7 +35,8 @@ const DEFAULT_POPULATION_SHIFT: f64 = 0.5;
 #[group(skip)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct Recipe {
-    /// DME-1 to DME-12, DNME-1 to DNME-70, null, or a kind of any order: pure, product, multiplicative, threshold or xor
+    /// DME-1 to DME-12, DNME-1 to DNME-70, null, or a kind of any order: pure, product, multiplicative, threshold
+    /// or xor
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
     /// Your own table: the 3^k risks by minor-allele copies, first variant slowest
@@ -106,7 +107,8 @@ pub struct Recipe {
     #[arg(long, value_name = "OR", default_value_t = 1.5, requires = "main_effects", help_heading = "Cohort")]
     pub main_odds_ratio: f64,
     /// What each of them adds to a quantitative trait [default: 0.2]
-    #[arg(long, value_name = "B", requires_all = ["main_effects", "samples"], allow_negative_numbers = true, help_heading = "Cohort")]
+    #[arg(long, value_name = "B", requires_all = ["main_effects", "samples"])]
+    #[arg(allow_negative_numbers = true, help_heading = "Cohort")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub main_beta: Option<f64>,
     /// Draw the samples from two populations, this far apart
@@ -116,7 +118,8 @@ pub struct Recipe {
     #[arg(long, value_name = "OR", default_value_t = 3.0, requires = "fst", help_heading = "Cohort")]
     pub population_odds_ratio: f64,
     /// What the second population adds to a quantitative trait [default: 0.5]
-    #[arg(long, value_name = "D", requires_all = ["fst", "samples"], allow_negative_numbers = true, help_heading = "Cohort")]
+    #[arg(long, value_name = "D", requires_all = ["fst", "samples"])]
+    #[arg(allow_negative_numbers = true, help_heading = "Cohort")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub population_shift: Option<f64>,
 }
