@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::{Hit, Interval, Study, Verdict, cause};
 
 /// Keeps the page small enough to mail, whatever the number and order of the hits.
-pub const MOST_BYTES: usize = 8_000_000;
+pub const MOST_BYTES: usize = 7_000_000;
 
 /// What the columns of p-values are called, by what stands before `_neglog10p`.
 const TESTS: [(&str, &str); 10] = [
