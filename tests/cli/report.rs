@@ -95,6 +95,8 @@ fn the_methods_follow_the_options_and_cite_what_was_used() {
     ] {
         assert!(other.contains(words), "{words}");
     }
+    folder.run("scan cohort.bed --min-distance 12kb --out far");
+    assert!(folder.read("far/report.html").contains("all 45 pairs with no two variants closer than 12,000 bases"));
     assert!(!other.contains("Zheng") && !plain.contains("Tuo"));
 }
 

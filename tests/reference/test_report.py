@@ -218,6 +218,33 @@ def test_cells_of_a_measurement_have_means_and_intervals(page, planted):
     assert numbers(" ".join(page.texts("#picture .interval"))) == pytest.approx(intervals, abs=0.006)
 
 
+def test_cells_of_an_exposure_have_its_levels(page, epistream, reference, tmp_path):
+    data = reference / "data/asthma"
+    epistream("scan", data / "asthma.csv", "--trait", "casecontrol", "--env", "gender", "--out", tmp_path)
+    page.open(tmp_path / "report.html")
+    assert "an exposure (gender) to any of 51 variants" in page.text("#methods")
+    variant, exposure = listed(page)[0].split(" × ")
+    *levels, first, _, _ = page.texts("#picture .genotype")[:5]
+    samples = pl.read_csv(data / "asthma.csv", null_values="NA").filter(pl.col(variant) == first, casecontrol=1)
+    levels = [level.title() for level in levels]
+    assert exposure == "gender" and sorted(levels) == ["Females", "Males"]
+    assert page.texts("#picture .cases-count")[:2] == [str(len(samples.filter(gender=level))) for level in levels]
+
+
+def test_the_index_of_several_traits_leads_to_each_report(page, epistream, planted, tmp_path):
+    traits = pl.read_parquet(planted / "samples.parquet").select(
+        IID=pl.format("s{}", pl.int_range(pl.len())), real="trait", noise=pl.col("trait").reverse()
+    )
+    traits.write_csv(tmp_path / "traits.csv")
+    options = ["--pheno", tmp_path / "traits.csv", "--trait", "all", "--alpha", 1e-4]
+    epistream("scan", planted / "c.bed", *options, "--out", tmp_path)
+    page.open(tmp_path / "index.html", PHONE)
+    assert page.text("h1") == "12 findings in 2 traits" and page.texts("#traits td:last-child") == ["12", "0"]
+    assert page.texts("#findings td:first-child") == findings_of(tmp_path / "real")["name"].to_list()
+    page.click("#traits a")
+    until(lambda: page.texts("h1") == ["12 findings"])
+
+
 @pytest.mark.parametrize(("sign", "headline"), [(1, "12 findings"), (-1, "No finding")])
 def test_a_replication_gives_its_direction(page, epistream, planted, tmp_path, sign, headline):
     write_cohort(tmp_path, sign, seed=2)

@@ -35,5 +35,5 @@ pub use plot::{
     genome::{Genome, Survey},
     manhattan::Manhattan,
 };
-pub use row::{Hit, Locus, Marker, Row};
+pub use row::{Coding, Hit, Locus, Marker, Row};
 pub use study::{Attrition, Lambda, Loss, Methods, Settings, Study};

@@ -94,8 +94,8 @@ impl Row<'_> {
 #[derive(Clone, Debug)]
 pub struct Hit<'a> {
     pub row: Row<'a>,
-    /// For each member, the allele whose copies number the cells, and then the other.
-    pub alleles: Vec<[Option<&'a str>; 2]>,
+    /// One for each member.
+    pub codings: Vec<Coding<'a>>,
     pub cells: Cells,
     pub association: Option<f64>,
     pub clump: Option<i64>,
@@ -105,22 +105,34 @@ pub struct Hit<'a> {
     pub statistics: Vec<f64>,
 }
 
-impl Hit<'_> {
-    /// What to call a member's three genotypes: their letters, or else their number of copies.
-    pub(crate) fn genotypes(&self, member: usize) -> [String; 3] {
-        /// Longer alleles would not fit over a cell.
-        const MOST_LETTERS: usize = 5;
-        let [Some(counted), Some(other)] = self.alleles[member] else { return ["0", "1", "2"].map(String::from) };
-        let [counted, other] = [counted, other].map(|allele| match allele.char_indices().nth(MOST_LETTERS) {
-            Some((end, _)) => format!("{}…", &allele[..end]),
-            None => allele.to_owned(),
-        });
-        if counted == other {
-            return ["0", "1", "2"].map(String::from);
+/// What 0, 1 and 2 stand for in a member's cells.
+#[derive(Clone, Copy, Debug)]
+pub enum Coding<'a> {
+    /// Copies of the first, and not of the second.
+    Alleles([Option<&'a str>; 2]),
+    /// Those of an exposure.
+    Levels(&'a [String]),
+}
+
+impl Coding<'_> {
+    /// What to call the three, in few enough letters to stand over a cell.
+    pub(crate) fn labels(self) -> [String; 3] {
+        match self {
+            Self::Levels(levels) => {
+                [0, 1, 2].map(|at| levels.get(at).map(|level| clipped(level, 15)).unwrap_or_default())
+            }
+            Self::Alleles([Some(counted), Some(other)]) if clipped(counted, 5) != clipped(other, 5) => {
+                let gap = if counted.len() + other.len() > 2 { "/" } else { "" };
+                let genotypes = [[other, other], [other, counted], [counted, counted]];
+                genotypes.map(|alleles| alleles.map(|allele| clipped(allele, 5)).join(gap))
+            }
+            Self::Alleles(_) => ["0", "1", "2"].map(String::from),
         }
-        let gap = if counted.len() + other.len() > 2 { "/" } else { "" };
-        [(&other, &other), (&other, &counted), (&counted, &counted)].map(|(first, last)| format!("{first}{gap}{last}"))
     }
+}
+
+fn clipped(text: &str, letters: usize) -> String {
+    text.char_indices().nth(letters).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 #[cfg(test)]
@@ -139,7 +151,7 @@ impl<'a> Row<'a> {
         let order = self.members.len();
         Hit {
             row: self,
-            alleles: vec![[None; 2]; order],
+            codings: vec![Coding::Alleles([None; 2]); order],
             cells: Cells::Classes(stats::Table::new(vec![[1, 1]; stats::cell_count(order)])),
             association: None,
             clump: None,
@@ -155,9 +167,7 @@ mod tests {
 
     #[test]
     fn genotypes_are_spelt_where_the_alleles_are_known() {
-        let spelt = |alleles| {
-            Hit { alleles: vec![alleles], ..Row::between(&["a"], Verdict::Interaction).in_full() }.genotypes(0)
-        };
+        let spelt = |alleles| Coding::Alleles(alleles).labels();
         assert_eq!(spelt([Some("T"), Some("A")]), ["AA", "AT", "TT"]);
         assert_eq!(spelt([Some("ACGTACGT"), Some("A")]), ["A/A", "A/ACGTA…", "ACGTA…/ACGTA…"]);
         assert_eq!(spelt([Some("T"), None]), ["0", "1", "2"]);

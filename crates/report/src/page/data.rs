@@ -6,7 +6,7 @@ use model::Cells;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::{Hit, Interval, Study, Verdict, cause};
+use crate::{Coding, Hit, Interval, Study, Verdict, cause};
 
 /// Keeps the page small enough to mail, whatever the number and order of the hits.
 pub const MOST_BYTES: usize = 7_000_000;
@@ -116,7 +116,9 @@ impl<'a> Data<'a> {
             let pos = locus.place().map(|(_, pos)| pos);
             let gene = study.genes.and_then(|genes| genes.of(locus));
             let alone = study.single_locus.get(&locus.index).map(|&level| level as f32);
-            self.variants.push((locus.id, locus.chromosome(), pos, hit.genotypes(member), gene, alone))
+            let coding = hit.codings[member];
+            let is_exposure = matches!(coding, Coding::Levels(_));
+            self.variants.push((locus.id, locus.chromosome(), pos, coding.labels(), gene, alone, is_exposure))
         })
     }
 }

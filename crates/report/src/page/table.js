@@ -2,13 +2,14 @@
 
 // The layout is that of data.rs.
 function decode([isQuantitative, verdicts, statistics, causes, variantRows, hitRows, measures]) {
-  const variants = variantRows.map(([id, chrom, pos, genotypes, gene, alone]) => ({
+  const variants = variantRows.map(([id, chrom, pos, genotypes, gene, alone, isExposure]) => ({
     id,
     chrom,
     pos,
     genotypes,
     gene,
     alone,
+    isExposure,
   }));
   const hits = hitRows.map(([numbers, verdict, cause, lead, concordant], number) => {
     const [[checked, interaction, association], counts, estimates, effects, values] = measures[number];
@@ -60,7 +61,8 @@ function checkedWords({ checked, cause }) {
 // A line may end at a space, but not at the hyphen of an ID or an exponent.
 const wrapped = (text) => text.split(" ").flatMap((word, at) => [at > 0 && " ", unbroken(word)]);
 
-function placeOf({ chrom, pos, gene }) {
+function placeOf({ chrom, pos, gene, isExposure }) {
+  if (isExposure) return "exposure";
   const place = chrom && (pos === null ? `chr${chrom.replace(/^chr/, "")}` : `${chrom}:${pos}`);
   return [gene, place].filter(Boolean).join(" ");
 }
@@ -97,7 +99,7 @@ function effectWords({ effects }) {
     return effect ? [`${write.number(effect[0])}${effect.length > 1 ? ` (${write.range(effect)})` : ""}${cohort}`] : [];
   });
   const name = study.isQuantitative ? "Effect" : "Odds ratio";
-  return told.length ? `${name} of the product of the allele counts: ${told.join("; ")}.` : "";
+  return told.length ? `${name} of the product term: ${told.join("; ")}.` : "";
 }
 
 function describe(hit) {

@@ -14,7 +14,8 @@ pub fn finding(hit: &Hit, trait_name: &str) -> String {
         Some((chrom, pos)) => format!("{} at {chrom}:{pos}", members[member].id),
         None => members[member].id.to_owned(),
     };
-    let named = |member: usize, copies: usize| format!("{} {}", members[member].id, hit.genotypes(member)[copies]);
+    let named =
+        |member: usize, copies: usize| format!("{} {}", members[member].id, hit.codings[member].labels()[copies]);
     // Inbred lines and haploids have no heterozygotes.
     let counts = hit.cells.counts();
     let occurring = |member: usize| {
@@ -35,7 +36,7 @@ pub fn finding(hit: &Hit, trait_name: &str) -> String {
             Some(Point { value, interval: ends.map(Into::into) })
         };
         let series = |line: usize| Series {
-            name: format!("{}, {}", placed(lines), hit.genotypes(lines)[line]),
+            name: format!("{}, {}", placed(lines), hit.codings[lines].labels()[line]),
             points: occurring(across).into_iter().map(|step| point(first + 3 * line + step)).collect(),
         };
         Chart {
@@ -45,7 +46,7 @@ pub fn finding(hit: &Hit, trait_name: &str) -> String {
             },
             x_title: placed(across),
             y_title: y_title.clone(),
-            categories: occurring(across).into_iter().map(|step| hit.genotypes(across)[step].clone()).collect(),
+            categories: occurring(across).into_iter().map(|step| hit.codings[across].labels()[step].clone()).collect(),
             series: occurring(lines).into_iter().map(series).collect(),
             scale: Scale::Spanning,
             ..Chart::default()

@@ -2,8 +2,8 @@
 
 use arrow_array::{Array, ArrayAccessor, BooleanArray, Float64Array, Int64Array, RecordBatch, StringArray};
 use model::Verdict;
-use report::{Hit, Interval, Locus, Marker, Row};
-use tables::Table;
+use report::{Coding, Hit, Interval, Locus, Marker, Row};
+use tables::{Metadata, Table};
 
 use super::Parts;
 use crate::Result;
@@ -191,14 +191,21 @@ impl<'a> HitColumns<'a> {
     }
 
     /// `numbers` are the rows' places in the whole table.
-    pub fn hits(&self, numbers: &[usize]) -> Result<Vec<Hit<'_>>> {
+    pub fn hits<'b>(&'b self, numbers: &[usize], metadata: &'b Metadata) -> Result<Vec<Hit<'b>>> {
         let table = self.rows.table;
         let cells = tables::read_cells(table, self.alleles.len())?;
         let cells = cells.ok_or_else(|| table.error("lacks the columns of its cells; run test again"))?;
+        let coding = |row: usize, member: usize| {
+            let past_variants = u64::from(self.rows.members[member].index[row]).checked_sub(metadata.variants_read);
+            match past_variants.and_then(|at| metadata.exposures.get(at as usize)) {
+                Some(exposure) => Coding::Levels(&exposure.levels),
+                None => Coding::Alleles(self.alleles[member].each_ref().map(|column| get(column, row))),
+            }
+        };
         let hit = |(row, (cells, &number)): (usize, (_, &usize))| {
             Ok(Hit {
                 row: self.rows.row(row, number)?,
-                alleles: self.alleles.iter().map(|columns| columns.each_ref().map(|column| get(column, row))).collect(),
+                codings: (0..self.alleles.len()).map(|member| coding(row, member)).collect(),
                 cells,
                 association: get(&self.association, row),
                 clump: get(&self.clump, row),

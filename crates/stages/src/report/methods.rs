@@ -118,13 +118,6 @@ fn search(run: &Provenance, rows: usize) -> String {
         _ if searched.evaluated < searched.combinations => format!("We scored {} of the", grouped(searched.evaluated)),
         _ => "We scored all".to_owned(),
     };
-    let partners = searched.with.as_ref().map(|with| {
-        format!(
-            " that join one of {} to any of {}",
-            counted(searched.variants.kept.len(), "variant"),
-            grouped(with.kept.len())
-        )
-    });
     let score = |name: &str| match name {
         "hsic-cr" => format!("HSIC-CR ({ZHENG})"),
         "interaction" | "product" => format!("the {name} test"),
@@ -137,8 +130,24 @@ fn search(run: &Provenance, rows: usize) -> String {
         (_, false) => " and every one with a significant interaction",
         (_, true) => " and the strongest of those with a significant interaction",
     };
-    let partners = partners.unwrap_or_default();
-    format!("{scope} {space}{partners} by {scores}, and tested {}: the best by each score{significant}.", grouped(rows))
+    let members = members(run);
+    format!("{scope} {space}{members} by {scores}, and tested {}: the best by each score{significant}.", grouped(rows))
+}
+
+/// Words that follow the number of combinations, if those were not all that the variants make.
+fn members(run: &Provenance) -> String {
+    let (searched, exposures) = (run.searched, &run.metadata.exposures);
+    let first = match exposures.is_empty() {
+        true => format!("one of {}", counted(searched.variants.kept.len(), "chosen variant")),
+        false => format!("an exposure ({})", listed(exposures.iter().map(|exposure| exposure.name.clone()))),
+    };
+    let partners = searched
+        .with
+        .as_ref()
+        .map(|with| format!(" that join {first} to any of {}", counted(with.kept.len(), "variant")));
+    let distance = run.option("min-distance").and_then(|bases| bases.parse::<u64>().ok());
+    let distance = distance.map(|bases| format!(" with no two variants closer than {}", counted(bases, "base")));
+    partners.into_iter().chain(distance).collect()
 }
 
 fn tests(run: &Provenance) -> String {

@@ -53,7 +53,7 @@ pub struct Stored<'a> {
 }
 
 /// A dry run reads the rows that hold this much.
-const SAMPLED_BYTES: u64 = 64 << 20;
+const SAMPLED_BYTES: u64 = 128 << 20;
 
 impl<'a> Stored<'a> {
     pub fn open(path: &Path, context: &'a Context) -> Result<Self> {
@@ -82,23 +82,28 @@ impl Parts for Stored<'_> {
     }
 
     fn for_each(&self, columns: &[String], each: Each) -> Result<()> {
-        let (started, progress) = (Instant::now(), self.context.progress);
-        let mut left = self.rows_read() as usize;
-        progress.start(&format!("Reading {}", self.head().path.display()), Some(left as u64));
+        let (progress, wanted) = (self.context.progress, self.rows_read() as usize);
+        progress.start(&format!("Reading {}", self.head().path.display()), Some(wanted as u64));
+        let mut read = 0;
+        // The pace is that of the later rows, since the first pay for buffers and fill the lists of the best.
+        let mut paced_from = (read, Instant::now());
         for part in self.reader.parts(columns.iter().map(String::as_str))? {
             self.context.proceed()?;
             let mut part = part?;
-            part.rows = part.rows.slice(0, part.len().min(left));
+            part.rows = part.rows.slice(0, part.len().min(wanted - read));
             each(&part)?;
             progress.advance(part.len() as u64);
-            left -= part.len();
-            if left == 0 {
+            read += part.len();
+            if read == wanted {
                 break;
+            }
+            if read <= wanted / 3 {
+                paced_from = (read, Instant::now());
             }
         }
         progress.finish();
-        let unread = started.elapsed().as_secs_f64() * (self.sampling() - 1.0).max(0.0);
-        self.unread_seconds.set(self.unread_seconds() + unread);
+        let pace = paced_from.1.elapsed().as_secs_f64() / (read - paced_from.0).max(1) as f64;
+        self.unread_seconds.set(self.unread_seconds() + pace * (self.reader.rows() - read as u64) as f64);
         Ok(())
     }
 }

@@ -72,7 +72,7 @@ impl<'a> Reporter<'a> {
         let notable = results.chosen(&numbers)?;
         let columns = HitColumns::new(&notable)?;
         let mut study = Study {
-            hits: columns.hits(&numbers)?,
+            hits: columns.hits(&numbers, provenance.metadata)?,
             statistics: columns.statistic_names(),
             methods: methods(&provenance, results.head(), &overview),
             genes: genes.as_ref(),
