@@ -6,7 +6,6 @@
 mod adjustment;
 mod background;
 mod batches;
-mod bits;
 mod checked;
 mod checks;
 mod clump;

@@ -88,12 +88,12 @@ fn lone_levels(covariate: &Covariate) -> Option<String> {
 impl Covariate {
     /// Numbers, or categories if there is a word among the cells. The error lacks only the name of a file.
     pub fn of_cells(name: &str, cells: &[&str], missing: &MissingValues) -> Result<Self, String> {
+        if cells.iter().all(|cell| parse_number(cell).is_some() || missing.includes(cell)) {
+            return Ok(Self { name: name.to_owned(), values: CovariateValues::Numeric(missing.numbers(name, cells)?) });
+        }
         let distinct: BTreeSet<&str> = cells.iter().copied().collect();
         let known = distinct.into_iter().filter(|cell| !missing.includes(cell) && parse_number(cell) != Some(-9.0));
         let (numbers, words): (Vec<&str>, Vec<&str>) = known.partition(|cell| parse_number(cell).is_some());
-        if words.is_empty() {
-            return Ok(Self { name: name.to_owned(), values: CovariateValues::Numeric(missing.numbers(name, cells)?) });
-        }
         let starts_as_number =
             |word: &&&str| word.trim_start_matches(['-', '<', '>']).starts_with(|c: char| c.is_ascii_digit());
         let has_many_units = !numbers.is_empty() && words.iter().filter(starts_as_number).count() > 20;

@@ -13,14 +13,15 @@ const LEAST_BUDGET: u64 = 64 << 20;
 // Bytes for each sample, as measured.
 const SAMPLE: u64 = 250;
 const FITTED_SAMPLE: u64 = 350;
-/// A term of the null model: as read, as fitted with and without the background, and in each thread's refit.
-const TERM: u64 = 64;
-const TERM_IN_THREAD: u64 = 16;
-const SAMPLE_IN_THREAD: u64 = 200;
-/// The principal components and the polygenic score.
-const BACKGROUND_TERMS: u64 = 13;
-/// The terms that the check of one hit adds.
-const BLOCK_TERMS: u64 = 48;
+/// A column of the covariates, as it is read and as it is fitted with and without the background.
+const COLUMN: u64 = 60;
+/// The principal components and the polygenic score, as they are computed and as they are fitted.
+const BACKGROUND: u64 = 800;
+/// In each thread's pass, and for each term in its refit.
+const IN_THREAD: [u64; 2] = [150, 10];
+/// A term in the check of a hit, of which a region adds so many.
+const CHECKED_TERM: u64 = 40;
+const BLOCK_TERMS: u64 = 40;
 /// The characters in a cell of a covariate table, at a guess on the low side.
 const CELL: u64 = 6;
 
@@ -43,7 +44,7 @@ pub fn reading_bytes(context: &Context) -> u64 {
 
 /// What one check of a hit holds.
 pub fn check_bytes(samples: usize, terms: u64) -> u64 {
-    samples as u64 * (FITTED_SAMPLE + TERM * (terms + BLOCK_TERMS))
+    samples as u64 * (FITTED_SAMPLE + CHECKED_TERM * (terms + BLOCK_TERMS))
 }
 
 #[derive(Clone, Debug)]
@@ -79,10 +80,11 @@ impl Needs {
         // A table is read whole, whichever of its columns are fitted.
         let columns = stored / CELL / samples as u64 + 3 * model.condition.len() as u64;
         let named = model.covariates.covar_name.len() as u64;
-        let terms =
-            if named > 0 { named } else { columns } + if model.no_structure_check { 0 } else { BACKGROUND_TERMS };
-        let of_threads = threads * (SAMPLE_IN_THREAD + TERM_IN_THREAD * terms);
-        self.parts.push((samples as u64 * (FITTED_SAMPLE + TERM * columns.max(terms) + of_threads), "the null model"));
+        let terms = if named > 0 { named } else { columns };
+        let background = if model.no_structure_check { 0 } else { BACKGROUND };
+        let of_threads = threads * (IN_THREAD[0] + IN_THREAD[1] * terms);
+        let each = FITTED_SAMPLE + COLUMN * columns.max(terms) + background + of_threads;
+        self.parts.push((samples as u64 * each, "the null model"));
         if is_checked {
             self.parts.push((check_bytes(samples, terms), "the checks of hits"));
             self.possible += threads * check_bytes(samples, terms);

@@ -51,8 +51,8 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     let each = if is_tested { 3 * reader.row_bytes() } else { CANDIDATE };
     // The rows that stay, and as many again from a part.
     let needs = Needs::of_rows(if is_tested { 1 } else { 3 } * reader.rows(), each);
-    let at_once =
-        (needs.reserve(context)?.memory / 2 / (reader.rows() * each).max(1)).clamp(1, 8 * context.threads() as u64);
+    let at_once = (needs.reserve(context)?.memory / 2 / (reader.rows() * each).max(1))
+        .clamp(1, (8 * context.threads()).min(options.parts.len()) as u64);
     let forecast = || Forecast {
         seconds: 1.3 * started.elapsed().as_secs_f64(),
         memory: needs.total() + 2 * at_once * reader.rows() * each,

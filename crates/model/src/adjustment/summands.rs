@@ -5,12 +5,11 @@
 
 use std::array::from_fn;
 
-use fearless_simd::{dispatch, prelude::*, u8x64};
+use fearless_simd::dispatch;
 use genotypes::{Cohort, VariantIndex};
 use runtime::simd;
 
 use super::{LANES, Lanes, WEIGHT};
-use crate::bits::ones;
 
 /// Samples that every combination of a batch takes in turn, so that their rows come from memory once.
 const STRIP: usize = 1024;
@@ -30,9 +29,9 @@ pub(super) struct Summands {
 
 /// One combination's sums in the making.
 pub(super) struct Tally {
-    /// Each sample's cell, where the last is that of a missing call; then `fullest`, up to a whole vector.
+    /// Each sample's cell, where the last is that of a missing call.
     cells: Vec<u8>,
-    fullest: u8,
+    fullest: usize,
     /// A row for each cell.
     pub sums: Vec<Aligned>,
 }
@@ -77,24 +76,20 @@ impl Summands {
     /// The sums by cell of each of some combinations.
     pub fn tally(&self, cohort: &Cohort, combinations: &[&[VariantIndex]]) -> Vec<Tally> {
         let mut tallies = Vec::from_iter(combinations.iter().map(|members| self.start(cohort, members)));
+        let mut lists = Lists::new(stats::cell_count(combinations.first().map_or(0, |members| members.len())) + 1);
         for (rows, start) in self.rows.chunks(STRIP * self.stride).zip((0..).step_by(STRIP)) {
             for Tally { cells, fullest, sums } in &mut tallies {
-                let cells = &cells[start..cells.len().min(start + STRIP)];
-                // With the usual strides known, the compiler unrolls a row.
-                dispatch!(simd::level(), simd => match self.stride {
-                    1 => add(simd, 1, rows, cells, *fullest, sums),
-                    2 => add(simd, 2, rows, cells, *fullest, sums),
-                    3 => add(simd, 3, rows, cells, *fullest, sums),
-                    4 => add(simd, 4, rows, cells, *fullest, sums),
-                    stride => add(simd, stride, rows, cells, *fullest, sums),
+                lists.fill(&cells[start..cells.len().min(start + STRIP)]);
+                let by_cell = sums.chunks_exact_mut(self.stride).zip(lists.iter()).enumerate();
+                dispatch!(simd::level(), _ => for (_, (sums, samples)) in by_cell.filter(|cell| cell.0 != *fullest) {
+                    add(rows, samples, sums);
                 });
             }
         }
         for Tally { fullest, sums, .. } in &mut tallies {
             for (at, total) in self.total.iter().enumerate() {
                 let less = |left: Lanes, cell: &Aligned| from_fn(|lane| left[lane] - cell.0[lane]);
-                sums[usize::from(*fullest) * self.stride + at].0 =
-                    sums[at..].iter().step_by(self.stride).fold(total.0, less);
+                sums[*fullest * self.stride + at].0 = sums[at..].iter().step_by(self.stride).fold(total.0, less);
             }
         }
         tallies
@@ -103,25 +98,66 @@ impl Summands {
     fn start(&self, cohort: &Cohort, members: &[VariantIndex]) -> Tally {
         let commonest = |&member: &VariantIndex| {
             let counts = cohort.member(member).counts.pooled();
-            (0..3).max_by_key(|&genotype| counts[usize::from(genotype)]).unwrap_or_default()
+            (0..3).max_by_key(|&genotype| counts[genotype]).unwrap_or_default()
         };
         let fullest = members.iter().map(commonest).fold(0, |cell, genotype| 3 * cell + genotype);
         let count = stats::cell_count(members.len());
         let mut cells = search::cells(cohort, members);
         cells.iter_mut().for_each(|cell| *cell = (count as u8).min(*cell));
-        cells.resize(cells.len().next_multiple_of(64), fullest);
         Tally { cells, fullest, sums: vec![Aligned::default(); (count + 1) * self.stride] }
     }
 }
 
-#[inline(always)]
-fn add<S: Simd>(simd: S, stride: usize, rows: &[Aligned], cells: &[u8], fullest: u8, sums: &mut [Aligned]) {
-    for (cells, rows) in cells.as_chunks::<64>().0.iter().zip(rows.chunks(64 * stride)) {
-        for sample in ones(!u8x64::from_slice(simd, cells).simd_eq(fullest).to_bitmask()) {
-            let sums = &mut sums[usize::from(cells[sample]) * stride..][..stride];
-            for (sum, value) in sums.iter_mut().zip(&rows[sample * stride..][..stride]) {
-                sum.0 = from_fn(|lane| sum.0[lane] + value.0[lane]);
-            }
+/// The samples of a strip, by cell. With these a cell's sums stay in registers.
+struct Lists {
+    samples: Vec<[u16; STRIP + PADDING]>,
+    lengths: [u16; 256],
+}
+
+/// Keeps the lists' ends out of each other's cache sets.
+const PADDING: usize = 32;
+
+impl Lists {
+    fn new(cells: usize) -> Self {
+        Self { samples: vec![[0; STRIP + PADDING]; cells], lengths: [0; 256] }
+    }
+
+    fn fill(&mut self, cells: &[u8]) {
+        self.lengths[..self.samples.len()].fill(0);
+        for (sample, &cell) in cells.iter().enumerate() {
+            let length = &mut self.lengths[usize::from(cell)];
+            self.samples[usize::from(cell)][usize::from(*length) % STRIP] = sample as u16;
+            *length += 1;
         }
     }
+
+    fn iter(&self) -> impl Iterator<Item = &[u16]> {
+        self.samples.iter().zip(&self.lengths).map(|(samples, &length)| &samples[..length.into()])
+    }
+}
+
+/// Adds the rows of some samples, as many vectors at a time as the registers hold.
+#[inline(always)]
+fn add(rows: &[Aligned], samples: &[u16], sums: &mut [Aligned]) {
+    let stride = sums.len();
+    for (sums, first) in sums.chunks_mut(4).zip((0..).step_by(4)) {
+        match sums.len() {
+            1 => add_vectors::<1>(&rows[first..], stride, samples, sums),
+            2 => add_vectors::<2>(&rows[first..], stride, samples, sums),
+            3 => add_vectors::<3>(&rows[first..], stride, samples, sums),
+            _ => add_vectors::<4>(&rows[first..], stride, samples, sums),
+        }
+    }
+}
+
+#[inline(always)]
+fn add_vectors<const N: usize>(rows: &[Aligned], stride: usize, samples: &[u16], sums: &mut [Aligned]) {
+    let mut kept: [Lanes; N] = from_fn(|at| sums[at].0);
+    for &sample in samples {
+        let row = &rows[usize::from(sample) * stride..][..N];
+        for (sum, value) in kept.iter_mut().zip(row) {
+            *sum = from_fn(|lane| sum[lane] + value.0[lane]);
+        }
+    }
+    sums.iter_mut().zip(kept).for_each(|(sum, kept)| sum.0 = kept);
 }

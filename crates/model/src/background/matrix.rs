@@ -11,8 +11,6 @@ use rayon::prelude::*;
 use runtime::simd;
 use search::having;
 
-use crate::bits::ones;
-
 /// The vectors that are multiplied at once: a 512-bit vector of integers.
 pub const WIDTH: usize = 16;
 /// The words of samples, and the variants, that one task takes: few enough for the first-level cache.
@@ -140,6 +138,16 @@ fn carrier_sums(columns: &[Standardised], rows: &[Vec<WordRows>; 2]) -> Vec<[Int
         }
     }
     all
+}
+
+/// The places of a word's set bits.
+#[inline(always)]
+fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| word.trailing_zeros() as usize);
+        word &= word.wrapping_sub(1);
+        bit
+    })
 }
 
 #[inline(always)]

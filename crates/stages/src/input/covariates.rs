@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use genotypes::{Sample, Trait};
+use rayon::prelude::*;
 pub use samples::{Covariate, CovariateValues, Encoded, MOST_TERMS, Term};
 use samples::{Covariates, Fit, MissingValues};
 use schemars::JsonSchema;
@@ -77,7 +78,9 @@ impl CovariateOptions {
             return Err(format!("{option} names {name}, which is no covariate{}", suggestion(name, &names)));
         }
         let analysed: Vec<usize> = analysed.analysed().collect();
-        columns.iter().map(|column| column.encode(self.fit_of(&column.name)?, &analysed, missing)).collect()
+        let encode = |column: &Covariate| column.encode(self.fit_of(&column.name)?, &analysed, missing);
+        // In order, so that the first fault is the one that is named.
+        columns.par_iter().map(encode).collect::<Vec<_>>().into_iter().collect()
     }
 
     pub(super) fn fit_of(&self, name: &str) -> Result<Fit, String> {

@@ -20,6 +20,8 @@ use crate::{
     units::bytes,
 };
 
+/// What each score of a kept row takes, from its list to its file.
+const ROW_SECONDS: f64 = 3.5e-6;
 /// The variants that are enough to time the exhaustive search.
 const TRIAL_VARIANTS: usize = 2048;
 
@@ -187,6 +189,7 @@ impl Planned {
                 (trial_seconds(search, cohort, &self.goal), search.memory())
             }
         };
+        let seconds = seconds + ROW_SECONDS * (self.expected_rows() * self.goal.scores.len() as u64) as f64;
         Ok(Forecast { seconds, memory: memory + heap_bytes(cohort.sizes(), held, context.memory) })
     }
 
