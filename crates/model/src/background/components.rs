@@ -6,7 +6,7 @@ use nalgebra::SMatrix;
 use rand::{Rng, RngExt};
 use runtime::Progress;
 
-use super::matrix::{Entries, Matrix, WIDTH};
+use super::matrix::{Entries, Matrix, WIDTH, dots};
 use crate::{Result, Variable, error::proceed};
 
 /// The last few of the vectors iterated only speed up these.
@@ -15,6 +15,8 @@ const ROUNDS: usize = 6;
 /// A component with this share of its weight on one stretch of variants is a locus, and not the cohort's structure.
 const LOCAL_SHARE: f64 = 0.6;
 const LONGEST_STRETCH: usize = 50;
+/// Ancestry shows in each half of the genome alike. Linkage along the chromosomes of one cross does not.
+const HALVES_AGREE: f64 = 0.2;
 
 /// The leading components that are spread over the genome, each with a value for every sample.
 pub fn leading(matrix: &Matrix, random: &mut impl Rng, progress: &dyn Progress) -> Result<Vec<Variable>> {
@@ -37,8 +39,17 @@ pub fn leading(matrix: &Matrix, random: &mut impl Rng, progress: &dyn Progress) 
     let turn = |row: &Entries| order.map(|to| row.iter().zip(&eigen.eigenvectors.column(to)).map(|(a, b)| a * b).sum());
     let loadings = Vec::from_iter(image.iter().map(turn));
     let scores = matrix.times(&loadings);
-    let spread = (0..COMPONENTS.min(matrix.variants())).filter(|&component| !is_local(&loadings, component));
+    let in_half = |(at, row): (usize, &Entries)| if 2 * at < loadings.len() { *row } else { [0.0; WIDTH] };
+    let agreement = agreement(&matrix.times(&Vec::from_iter(loadings.iter().enumerate().map(in_half))), &scores);
+    let is_spread = |&component: &usize| agreement[component] >= HALVES_AGREE && !is_local(&loadings, component);
+    let spread = (0..COMPONENTS.min(matrix.variants())).filter(is_spread);
     Ok(spread.map(|component| scores.iter().map(|row| row[component]).collect()).collect())
+}
+
+/// For each vector, the correlation of a part of it with the rest of it.
+fn agreement(part: &[Entries], whole: &[Entries]) -> Entries {
+    let [parts, both, wholes] = [dots(part, part), dots(part, whole), dots(whole, whole)];
+    from_fn(|i| (both[i] - parts[i]) / (parts[i] * (wholes[i] - 2.0 * both[i] + parts[i])).sqrt())
 }
 
 fn is_local(loadings: &[Entries], component: usize) -> bool {
@@ -49,7 +60,7 @@ fn is_local(loadings: &[Entries], component: usize) -> bool {
 
 /// Modified Gram-Schmidt on the vectors. One with nothing left becomes 0.
 fn orthonormal(mut rows: Vec<Entries>) -> Vec<Entries> {
-    let lengths = super::matrix::dots(&rows, &rows);
+    let lengths = dots(&rows, &rows);
     for column in 0..WIDTH {
         let products: Entries = rows.iter().fold([0.0; WIDTH], |sums, row| from_fn(|i| sums[i] + row[i] * row[column]));
         let scale = if products[column] > 1e-20 * lengths[column] { products[column].sqrt().recip() } else { 0.0 };

@@ -38,7 +38,8 @@ impl Exposure {
             let run_at = |third: usize| runs.partition_point(|run| run[0] < sorted[third * sorted.len() / LEVELS]);
             let low = run_at(1).min(runs.len() - 3);
             let [low, high] = [low, run_at(2).clamp(low + 1, runs.len() - 2)].map(|run| runs[run][0]);
-            let levels = vec![format!("up to {low}"), format!("up to {high}"), format!("over {high}")];
+            let [first, second] = [low, high].map(|cut| format!("{cut:.3e}").parse().unwrap_or(cut));
+            let levels = vec![format!("up to {first}"), format!("up to {second}"), format!("over {second}")];
             (levels, Box::new(move |value| usize::from(value > low) + usize::from(value > high)))
         } else {
             if !is_exact {
