@@ -2,8 +2,8 @@
 
     EPISTREAM_REFERENCE=DIR python benches/error_rates.py [--replicates N] [--seed FIRST] [SCENARIO ...]
 
-The case-control scenarios are those of the reference folder's `tools/scenarios.py`. A name that ends in `:q` is a
-scenario's quantitative twin, and the scenarios defined here have no other form.
+Most case-control scenarios are those of the reference folder's `tools/scenarios.py`. A name that ends in `:q` has a
+quantitative trait.
 """
 
 import argparse
@@ -29,11 +29,12 @@ Floats = NDArray[np.float64]
 Scenario = Callable[[int, Path], Any]
 
 # Those whose trait is drawn from log odds. Their twin is the liability behind it.
-OF_LIABILITY = """region_three_typed region_three_untyped region_one_untyped region_biobank region_mhc region_rare_untyped
-    many_populations fine_structure small_panel admixture keller triples_with_pair quadruples_with_pair
+OF_LIABILITY = """region_three_typed region_three_untyped region_one_untyped region_biobank region_mhc
+    region_rare_untyped many_populations fine_structure small_panel admixture keller triples_with_pair
+    quadruples_with_pair
     triples_with_tagged_pair triples_with_phantoms overflow true_trans true_multiplicative true_either_locus
     true_beside_main_effect true_small_panel true_cis true_cis_multiplicative true_cis_at_locus true_trans_from_locus
-    true_with_covariate true_in_structure true_in_structure_adjusted true_in_overflow true_triple""".split()
+    true_with_covariate true_in_structure true_in_structure_adjusted true_in_overflow true_triple"""
 
 
 def load(name: str) -> ModuleType:
@@ -77,7 +78,8 @@ def on_scale(scale: Callable[[Floats], Floats], seed: int, prefix: Path) -> Any:
 
 
 def with_outliers(rng: Generator, calls: Any) -> Floats:
-    return rng.normal(size=calls.shape[1]) + 8 * (rng.random(calls.shape[1]) < 0.005)
+    samples: int = calls.shape[1]
+    return rng.normal(size=samples) + 8 * (rng.random(samples) < 0.005)
 
 
 def not_normal(draw: Callable[[Generator, Any], Floats], seed: int, prefix: Path) -> Any:
@@ -88,7 +90,24 @@ def not_normal(draw: Callable[[Generator, Any], Floats], seed: int, prefix: Path
     return values.Design()
 
 
-TWINS: dict[str, Scenario] = {name: values.SCENARIOS[name] for name in OF_LIABILITY} | {
+def exposed(module: ModuleType, kind: str, seed: int, prefix: Path) -> Any:
+    """A number and a flag that go with ancestry and change its effect, or change the variance, or that of v0."""
+    rng = default_rng(seed)
+    home = (rng.random(4_000) < 0.5) * (kind == "ancestry")
+    frequency = module.drifted(rng, 500, 2, 0.1)
+    frequency[0] = 0.3
+    calls = module.genotypes(rng, frequency[:, home.astype(int)], 4_000)
+    dose, smoke = rng.normal(home), rng.random(4_000) < 0.2 + 0.4 * home
+    trait = module.logistic(
+        rng, home * (1 + 0.5 * dose + smoke) + 0.5 * smoke + (kind == "true") * 0.4 * dose * calls[0]
+    )
+    module.write(prefix, calls, trait * (1 + 2 * smoke) * np.exp(dose / 2) if kind == "variance" else trait)
+    table = pl.DataFrame({"IID": [f"s{sample}" for sample in range(4_000)], "dose": dose, "smoke": smoke})
+    table.write_csv(path := prefix.with_suffix(".csv"))
+    return module.Design(("--covar", str(path), "--env", "dose,smoke"), ("v0", "dose") if kind == "true" else None)
+
+
+TWINS: dict[str, Scenario] = {name: values.SCENARIOS[name] for name in OF_LIABILITY.split()} | {
     "plain": partial(duplicates, 0),
     "sibships": partial(sibships, 500, 4, 0),
     "large_sibships": partial(sibships, 80, 25, 0),
@@ -97,12 +116,19 @@ TWINS: dict[str, Scenario] = {name: values.SCENARIOS[name] for name in OF_LIABIL
     "duplicates_10_percent": partial(duplicates, 200),
     "exponential_scale": partial(on_scale, lambda trait: np.exp(trait / 2)),
     "saturating_scale": partial(on_scale, lambda trait: np.tanh(trait / 2)),
+    "exposure_with_ancestry": partial(exposed, values, "ancestry"),
+    "exposure_with_variance": partial(exposed, values, "variance"),
+    "true_exposure": partial(exposed, values, "true"),
     "lognormal": partial(not_normal, lambda rng, _: rng.lognormal(size=2_000)),
     "t_3_df": partial(not_normal, lambda rng, _: rng.standard_t(3, size=2_000)),
     "outliers": partial(not_normal, with_outliers),
     "variance_locus": partial(not_normal, lambda rng, calls: rng.normal(size=2_000) * (1.0 + calls[400])),
 }
-SCENARIOS: dict[str, Scenario] = classes.SCENARIOS | {f"{name}:q": twin for name, twin in TWINS.items()}
+SCENARIOS: dict[str, Scenario] = classes.SCENARIOS | {
+    "exposure_with_ancestry": partial(exposed, classes, "ancestry"),
+    "true_exposure": partial(exposed, classes, "true"),
+    **{f"{name}:q": twin for name, twin in TWINS.items()},
+}
 
 
 def outcome(program: Path, name: str, seed: int) -> str:
@@ -110,7 +136,7 @@ def outcome(program: Path, name: str, seed: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
         prefix = Path(folder) / "cohort"
         design = SCENARIOS[name](seed, prefix)
-        command = [program, "scan", f"{prefix}.bed", "--out", folder, "--threads", "1", "--quiet", *design.options]
+        command = [str(program), "scan", f"{prefix}.bed", "--out", folder, "--threads", "1", "--quiet", *design.options]
         subprocess.run(command, check=True)
         results = pl.read_parquet(Path(folder) / "results.parquet")
     if design.planted is None:

@@ -53,7 +53,9 @@ def recovered(trait: str, results: Path) -> int:
 
 
 def yeast(program: Path, folder: Path) -> None:
-    scan(program, unpack_yeast(folder), "--pheno", DATA / "yeast/traits.tsv", "--trait", "all", "--out", folder / "scan")
+    scan(
+        program, unpack_yeast(folder), "--pheno", DATA / "yeast/traits.tsv", "--trait", "all", "--out", folder / "scan"
+    )
     traits = pl.read_csv(DATA / "yeast/traits.tsv", separator="\t", n_rows=0).columns[2:]
     counts = {trait: recovered(trait, folder / "scan" / trait / "results.parquet") for trait in traits}
     findings = pl.read_parquet(folder / "scan/findings.parquet")
@@ -80,7 +82,7 @@ class Mice:
         polygenic = rng.normal(size=len(self.copies)).astype(np.float32) @ self.copies
         shared = rng.normal(size=self.sibship.max() + 1)[self.sibship]
         parts = [polygenic, shared, rng.normal(size=len(self.ids))]
-        return np.sqrt([0.4, 0.2, 0.4]) @ np.array([part / part.std() for part in parts])
+        return np.asarray(np.sqrt([0.4, 0.2, 0.4]) @ np.array([part / part.std() for part in parts]))
 
     def familial_split(self, rng: Generator) -> Floats:
         trait = self.familial(rng)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the stages as users call them, and prints the tables of docs/limits.md and docs/clusters.md. Linux only.
+"""Times the stages as users call them, and prints the tables of docs/performance.md and docs/clusters.md. Linux only.
 
 The cohorts are simulated into FOLDER on first use; those of `scale` take 8 GB.
 """
@@ -13,6 +13,9 @@ import re
 import subprocess
 import time
 from pathlib import Path
+
+import numpy as np
+import polars as pl
 
 BINARY = Path(os.environ.get("EPISTREAM_BINARY", Path(__file__).parents[1] / "target/release/epistream")).resolve()
 
@@ -50,6 +53,19 @@ def cohort(variants: int, samples: int) -> str:
         half = samples // 2
         output(f"simulate --model DME-10 --variants {variants} --cases {half} --controls {half} --out {name}")
     return name
+
+
+def with_covariates(variants: int, samples: int) -> tuple[str, str, str]:
+    """A cohort, the options for 20 covariates, and those for a quantitative trait that five of them predict."""
+    name = cohort(variants, samples)
+    if not Path(f"{name}.csv").exists():
+        rows = [line.split() for line in Path(name).with_suffix(".fam").read_text().splitlines()]
+        values = np.random.default_rng(1).normal(size=(samples, 21))
+        values[:, :5] += 0.3 * np.array([[int(row[5])] for row in rows])
+        table = pl.DataFrame(values[:, :20]).insert_column(0, pl.Series("IID", [row[1] for row in rows]))
+        table.write_csv(f"{name}.csv", float_precision=4)
+        table.select("IID", made=0.3 * values[:, :5].sum(1) + values[:, 20]).write_csv(f"{name}.made.csv")
+    return name, f"--covar {name}.csv", f"--pheno {name}.made.csv"
 
 
 def same_rows(first: str, second: str) -> str:
@@ -118,21 +134,70 @@ def shards() -> None:
         )
 
 
+def covariates() -> None:
+    """`scan --covar` of each kind of trait beside `score` alone, and `test --covar` at ten times the samples."""
+    for variants, samples in [(2000, 400_000), (20_000, 40_000)]:
+        name, given, made = with_covariates(variants, samples)
+        plain = seconds(f"score {name} --out c.parquet", 2)
+        ratios = [seconds(f"scan {name} {given} {trait} --out scan", 2) / plain for trait in ("", made)]
+        row(f"{variants:,} x {samples:,}", f"{plain:.1f} s", *(f"{ratio:.1f}x" for ratio in ratios))
+    times = []
+    for samples in (40_000, 400_000):
+        name, given, _ = with_covariates(2000, samples)
+        output(f"score {name} --out c.parquet")
+        times.append(seconds(f"test {name} {given} --candidates c.parquet --out r.parquet", 2))
+    row("`test --covar` at 40,000 and 400,000 samples", *(f"{time:.1f} s" for time in times))
+
+
+def permutations() -> None:
+    """One permutation that keeps 100 main effects, beside one search."""
+    effects = "--main-effects 100 --main-odds-ratio 1.5"
+    output(f"simulate --model DME-10 --variants 1000 --cases 10000 {effects} --out effects.bed")
+    search = seconds("score effects.bed --out c.parquet", 5)
+    test = "test effects.bed --candidates c.parquet --out r.parquet --permutations"
+    none, one, more = (seconds(f"{test} {count}", 3) for count in (0, 1, 21))
+    row(f"{search:.3f} s", f"the first {(one - none) / search:.1f}x", f"each further {(more - one) / 20 / search:.1f}x")
+
+
+def biobank() -> None:
+    """One trait of 500,000 variants and 400,000 samples with 20 covariates, from shards of 12,000 such variants."""
+    name, given, made = with_covariates(12_000, 400_000)
+    for kind, trait in [("case-control", ""), ("quantitative", made)]:
+
+        def cpu(command: str, trait: str = trait) -> float:
+            return cpu_seconds(start_on_one_core(f"{command} {name} {trait}", 0))
+
+        fitted = "--null-model model.parquet"
+        single = cpu("filter --out v.parquet"), cpu(f"fit {given} --out model.parquet")
+        whole, part = (
+            cpu(f"score {fitted} --variants v.parquet --shard {shard} --out c.parquet") for shard in ("1/2", "4/8")
+        )
+        per_pair = (whole - part) / (12_000**2 / 2 * (1 / 2 - 1 / 8))
+        tests = cpu(f"test {fitted} --candidates c.parquet --out r.parquet")
+        hours = per_pair * 500_000**2 / 2 / 3600
+        row(kind, *(f"{time:.0f} s" for time in (*single, tests)), f"{per_pair * 1e9:,.0f} ns", f"{hours:.0f}")
+
+
 def forecast() -> None:
     """What --dry-run says, against what the run takes."""
-    for variants, samples, options in [
-        (30_000, 600, ""),
-        (8000, 40_000, "--score k2"),
-        (900, 2500, "--order 3"),
-        (130, 1500, "--order 4 --score gini"),
-        (40, 1500, "--order 5 --score k2"),
-        (2000, 1000, "--search harmony --evaluations 1000000"),
+    large, given, made = with_covariates(2000, 400_000)
+    for command in [
+        f"filter {cohort(200_000, 10_000)} --out v.parquet",
+        f"fit {large} {given} --out model.parquet",
+        f"score {cohort(30_000, 600)} --out c.parquet",
+        f"score {cohort(900, 2500)} --order 3 --out c.parquet",
+        f"score {cohort(130, 1500)} --order 4 --out c.parquet",
+        f"score {cohort(2000, 1000)} --search harmony --evaluations 1000000 --out c.parquet",
+        f"score {cohort(2240, 1000)} --score interaction --top all --out c.parquet",
+        f"test {cohort(2240, 1000)} --candidates c.parquet --memory 1G --out r.parquet",
+        f"scan {large} {given} --out scan",
+        f"scan {large} {given} {made} --memory 3G --out scan",
+        f"scan {cohort(5000, 4096)} --permutations 50 --out scan",
     ]:
-        score = f"score {cohort(variants, samples)} {options} --out whole.parquet"
-        said = re.findall(r"(?:about|up to) ([\d.]+) (?:s|MB)", output(f"{score} --dry-run"))
+        said = re.findall(r"(?:about|up to) ([\d.]+ \w+)", output(f"{command} --dry-run"))
         start = time.perf_counter()
-        heap, _ = peak_megabytes(score)
-        row(f"{variants:,} x {samples:,} {options}", said[0], f"{time.perf_counter() - start:.2f}", said[1], heap)
+        heap, _ = peak_megabytes(command)
+        row(command, said[0], f"{time.perf_counter() - start:.2f} s", said[1], f"{heap} MB")
 
 
 def scale() -> None:
@@ -155,7 +220,10 @@ def memory() -> None:
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (commands, shards, forecast, scale, memory)}
+    tables = {
+        table.__name__: table
+        for table in (commands, shards, covariates, permutations, biobank, forecast, scale, memory)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)
     parser.add_argument("folder", type=Path)

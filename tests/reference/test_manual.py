@@ -34,7 +34,10 @@ def pages_with(*languages):
 
 
 @pages_with("sh", "python")
-def test_commands_run(page, binary, tmp_path):
+def test_commands_run(page, binary, reference, tmp_path):
+    # The first analysis has its reader download these.
+    for ending in ["bed", "bim", "fam"]:
+        shutil.copyfile(reference / f"data/mice/mouse_hs1940.{ending}", tmp_path / f"mice.{ending}")
     for folder in ["data", "pipelines"]:
         shutil.copytree(ROOT / folder, tmp_path / folder)
     path = os.pathsep.join([str(binary.parent), str(Path(sys.executable).parent), os.environ["PATH"]])

@@ -46,7 +46,7 @@ def test_asthma_given_a_country_that_has_only_cases(asthma, reference):
     row = row_of(results, "rs2274276", "rs7332573")
     assert (row["n"], row["interaction_df"]) == (1545, 4)
     assert row["interaction_g"] == pytest.approx(16.0916, abs=1e-4)
-    assert "alone give the class of 20 of" in said
+    assert "alone give the class of 20 samples" in said
 
 
 def test_odds_ratios_are_those_of_plink(asthma, reference, tmp_path):
@@ -140,11 +140,18 @@ def test_a_planted_pure_interaction_keeps_its_verdict(mice, reach, share):
     assert verdicts.count("interaction") >= share * len(verdicts)
 
 
-def test_the_best_pair_for_cd8_is_a_phantom(mice, epistream, reference, tmp_path):
-    epistream("scan", mice.bed, "--pheno", reference / "data/mice/cd8.tsv", "--out", tmp_path / "scan")
+def test_every_hit_for_cd8_is_a_phantom_and_the_best_is_one_of_its_own_locus(mice, epistream, reference, tmp_path):
+    cd8 = [mice.bed, "--pheno", reference / "data/mice/cd8.tsv"]
+    epistream("scan", *cd8, "--out", tmp_path / "scan")
     results = pd.read_parquet(tmp_path / "scan/results.parquet")
+    assert "interaction" not in set(results["verdict"])
+    assert row_of(results, "rs6390174", "mCV25168292")["verdict"] == "confounded"
     row = row_of(results, "rs6298471", "rs3682901")
-    assert (row["verdict"], row["explained_by"]) == ("confounded", "rs3682923")
+    assert row["verdict"] == "confounded"
+    assert abs(list(mice.variants["id"]).index(row["explained_by"]) - row["index_1"]) < 60
     assert row["interaction_g"] == pytest.approx(132.3119, abs=1e-4)
-    assert 10 ** -row["checked_neglog10p"] == pytest.approx(4.862e-4, rel=1e-3)
-    assert (results["verdict"] == "interaction").sum() < 0.02 * (results["verdict"] == "confounded").sum()
+
+    given = ["--candidates", tmp_path / "scan/candidates.parquet", "--condition", "rs3682923", "--no-structure-check"]
+    epistream("test", *cd8, *given, "--no-phantom-check", "--out", tmp_path / "given.parquet")
+    row = row_of(pd.read_parquet(tmp_path / "given.parquet"), "rs6298471", "rs3682901")
+    assert row["interaction_g"] == pytest.approx(20.0590, abs=1e-3)

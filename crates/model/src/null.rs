@@ -64,14 +64,15 @@ impl NullModel {
         Ok(self.with_background(background))
     }
 
-    /// Has these exposures tested by their own columns.
+    /// Lets the exposures' effects differ by ancestry, and has some of them tested by their own columns.
     pub fn with_exposures(mut self, exposures: Vec<Exposure>) -> Self {
         if exposures.is_empty() {
             return self;
         }
-        self.outcome.exposures = exposures.into();
+        let mut background = std::mem::take(&mut self.background);
+        background.cross_with(&Vec::from_iter(exposures.iter().flat_map(|exposure| &exposure.columns)));
+        self.outcome.exposures = exposures.into_iter().filter(|exposure| !exposure.fits_levels).collect();
         self.given = Adjustment::fit(&self.outcome, &self.covariate_variables());
-        let background = std::mem::take(&mut self.background);
         self.with_background(background)
     }
 

@@ -98,6 +98,7 @@ impl SavedModel {
             covariates: fit.covariates.iter().zip(&fit.fitted).map(covariate).collect::<Result<_>>()?,
             background: Background {
                 components: (0..fit.components).map(|at| variable(&component_column(at))).collect::<Result<_>>()?,
+                by_exposure: Vec::new(),
                 polygenic: fit.heritability.map(|_| variable("polygenic")).transpose()?,
                 heritability: fit.heritability.unwrap_or_default(),
             },

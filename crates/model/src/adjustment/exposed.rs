@@ -20,6 +20,8 @@ use crate::{Interaction, Outcome, Tested, Variable};
 pub struct Exposure {
     pub variant: VariantIndex,
     pub columns: Vec<Variable>,
+    /// Whether the three levels say it all.
+    pub fits_levels: bool,
 }
 
 /// The fit with each exposure in it, once that is needed.

@@ -33,6 +33,8 @@ const LOOK_BACK: usize = 12;
 pub struct Background {
     /// The principal components that predict the trait.
     pub components: Vec<Variable>,
+    /// Each of those times each column of the exposures, whose effects may differ by ancestry.
+    pub by_exposure: Vec<Variable>,
     /// Each sample's trait as its kinship with all the others predicts it.
     pub polygenic: Option<Variable>,
     /// The share of the remaining variance that kinship accounts for.
@@ -45,7 +47,21 @@ impl Background {
     }
 
     pub(crate) fn variables(&self) -> impl Iterator<Item = &Variable> {
-        self.components.iter().chain(&self.polygenic)
+        self.components.iter().chain(&self.by_exposure).chain(&self.polygenic)
+    }
+
+    /// A sample that lacks a column has 0 there, and is in no test of that exposure.
+    pub(crate) fn cross_with(&mut self, columns: &[&Variable]) {
+        let times = |component: &Variable, column: &Variable| {
+            component
+                .iter()
+                .zip(column)
+                .map(|(score, value)| if value.is_nan() { 0.0 } else { score * value })
+                .collect()
+        };
+        let crossed =
+            self.components.iter().flat_map(|component| columns.iter().map(|column| times(component, column)));
+        self.by_exposure = crossed.collect();
     }
 
     /// `cohort` holds the map's panel, and `given` is the fit of the `covariates`.
@@ -81,7 +97,12 @@ impl Background {
         let fixed = Adjustment::fit(outcome, &Vec::from_iter(covariates.iter().copied().chain(&components)));
         let kinship = kinship::fit(&Matrix::new(cohort, map.panel()), &fixed, &mut random, progress)?;
         let heritability = kinship.as_ref().map_or(0.0, |kinship| kinship.heritability);
-        Ok(Self { components, polygenic: kinship.map(|kinship| kinship.polygenic), heritability })
+        Ok(Self {
+            components,
+            by_exposure: Vec::new(),
+            polygenic: kinship.map(|kinship| kinship.polygenic),
+            heritability,
+        })
     }
 }
 

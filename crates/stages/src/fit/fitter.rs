@@ -110,12 +110,16 @@ impl Fitter {
                 false => Check::Done,
             };
         }
-        let mut by_columns = Vec::new();
+        let mut exposures = Vec::new();
         for (exposure, member) in genotypes.exposures() {
             map.add_exposure(member.index);
-            by_columns.extend(exposure.columns.clone().map(|columns| Exposure { variant: member.index, columns }));
+            exposures.push(Exposure {
+                variant: member.index,
+                columns: exposure.columns.clone(),
+                fits_levels: exposure.fits_levels,
+            });
         }
-        Ok(Fitted { map, null: null.with_exposures(by_columns), account, modelling })
+        Ok(Fitted { map, null: null.with_exposures(exposures), account, modelling })
     }
 }
 

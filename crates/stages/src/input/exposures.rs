@@ -13,8 +13,10 @@ pub(crate) struct Exposure {
     pub described: tables::Exposure,
     /// Each sample's level, as a packed row of calls.
     row: Vec<u8>,
-    /// Its own columns, in the order of the cohort, where the levels do not say it all.
-    pub columns: Option<Vec<Variable>>,
+    /// Its own columns, in the order of the cohort.
+    pub columns: Vec<Variable>,
+    /// Whether the levels say it all.
+    pub fits_levels: bool,
 }
 
 impl Exposure {
@@ -31,7 +33,7 @@ impl Exposure {
         sorted.sort_by(f64::total_cmp);
         let mut runs = Vec::from_iter(sorted.chunk_by(|a, b| a == b));
         let is_number = runs.len() > 2 && columns.len() == 1;
-        let is_exact = runs.len() <= LEVELS && !is_number;
+        let fits_levels = runs.len() <= LEVELS && !is_number;
 
         let (levels, level_of): (Vec<String>, Box<dyn Fn(f64) -> usize>) = if is_number {
             // Thirds, as nearly as ties allow with none empty.
@@ -42,19 +44,20 @@ impl Exposure {
             let levels = vec![format!("up to {first}"), format!("up to {second}"), format!("over {second}")];
             (levels, Box::new(move |value| usize::from(value > low) + usize::from(value > high)))
         } else {
-            if !is_exact {
+            if !fits_levels {
                 runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
                 runs.truncate(LEVELS - 1);
             }
             let named = Vec::from_iter(runs.iter().map(|run| run[0]));
-            let levels = named.iter().copied().map(spelt).chain((!is_exact).then(|| "any other".to_owned())).collect();
+            let levels =
+                named.iter().copied().map(spelt).chain((!fits_levels).then(|| "any other".to_owned())).collect();
             (levels, Box::new(move |value| named.iter().position(|&own| own == value).unwrap_or(LEVELS - 1)))
         };
         let call = |value: &Option<f64>| value.map_or(Call::Missing, |value| Call::from_copies(level_of(value) as u8));
         let mut row = vec![0; row_bytes(values.len())];
         pack_calls(&Vec::from_iter(values.iter().map(call)), &mut row);
         let described = tables::Exposure { name: covariate.name.clone(), levels };
-        (described.levels.len() > 1).then(|| Self { described, row, columns: (!is_exact).then_some(columns) })
+        (described.levels.len() > 1).then(|| Self { described, row, columns, fits_levels })
     }
 
     pub fn member(&self, index: VariantIndex, packer: &Packer) -> Member {
