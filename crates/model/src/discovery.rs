@@ -58,8 +58,8 @@ fn effects(cells: &Cells) -> Vec<[f64; 2]> {
     match cells {
         Cells::Values(cells) => cells.iter().map(|cell| [cell.mean.unwrap_or_default(), cell.samples.into()]).collect(),
         Cells::Classes(table) => Vec::from_iter(table.cells().iter().map(|&counts| {
-            let [controls, cases] = counts.map(|count| f64::from(count) + 0.5);
-            [libm::log(cases / controls), if counts == [0, 0] { 0.0 } else { controls * cases / (controls + cases) }]
+            let odds = Estimate::of_odds(counts);
+            [odds.value, if counts == [0, 0] { 0.0 } else { odds.standard_error.powi(-2) }]
         })),
     }
 }

@@ -25,6 +25,7 @@ mod verdict;
 pub use adjustment::Exposure;
 pub use background::Background;
 pub use checked::{Checked, Inflation};
+pub use checks::{GENOTYPING, SCALE, STRUCTURE};
 pub use diagnosis::Diagnosis;
 pub use discovery::{Discovery, Effect};
 pub use draws::Draws;

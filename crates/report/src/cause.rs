@@ -1,11 +1,13 @@
 //! The values of `explained_by`, in words.
 
+use model::{GENOTYPING, SCALE, STRUCTURE};
+
 /// What a cause is called.
 pub fn noun(cause: &str) -> &str {
     match cause {
-        "structure" => "population structure or relatedness",
-        "scale" => "the trait's scale",
-        "genotyping" => "faulty genotyping",
+        STRUCTURE => "population structure or relatedness",
+        SCALE => "the trait's scale",
+        GENOTYPING => "faulty genotyping",
         named => named,
     }
 }
@@ -13,8 +15,8 @@ pub fn noun(cause: &str) -> &str {
 /// The words before a checked p-value.
 pub fn condition(cause: &str) -> String {
     match cause {
-        "structure" => "given the genetic background".into(),
-        "scale" => "on another scale".into(),
+        STRUCTURE => "given the genetic background".into(),
+        SCALE => "on another scale".into(),
         _ => format!("given {}", noun(cause)),
     }
 }

@@ -24,9 +24,9 @@ use crate::{
 };
 
 /// The values of `explained_by` that name no variant, region or covariate.
-pub(crate) const STRUCTURE: &str = "structure";
-const SCALE: &str = "scale";
-const GENOTYPING: &str = "genotyping";
+pub const STRUCTURE: &str = "structure";
+pub const SCALE: &str = "scale";
+pub const GENOTYPING: &str = "genotyping";
 
 /// Blocks that take less than this share of a hit's −log10 p, or less than this much of it, have not explained it,
 /// though it might slip under the threshold.
@@ -130,7 +130,7 @@ impl<'a> Checks<'a> {
         left: Option<f64>,
     ) -> Finding {
         let Some(adjusted) = hit.adjusted else { return Finding { checked: None, cause: None } };
-        if genotyping::is_miscalled(self.cohort, self.map, &hit.combination) {
+        if genotyping::is_miscalled(self.cohort, self.map, &hit.combination, adjusted.chi2) {
             return Finding { checked: Some(adjusted.annulled()), cause: Some(GENOTYPING.into()) };
         }
         let loss = |tests: &Interaction| adjusted.neglog10p.0 - strength(Checked::of(tests, self.control));

@@ -25,7 +25,11 @@ const NOTABLE_SHARE: f64 = 0.25;
 /// A variant near a true interaction tags some of its cells, and so takes a part of it. Without an effect of its own
 /// it must take this share.
 const DECISIVE_SHARE: f64 = 0.5;
-/// A region has many terms, and without an effect of its own must leave the interaction no stronger than this.
+/// A region has many terms, and its haplotypes hold up to half of a true interaction within it. So it must take this
+/// share, or else the decisive one and leave a p-value above this level.
+const REGION_SHARE: f64 = 0.7;
+const REGION_LEVEL: f64 = 3e-4;
+/// Nothing is left to explain of an interaction with a p-value above this.
 const EXPLAINED: f64 = 0.01;
 /// What a term must add to the χ² of a model, for the choice between blocks of different sizes.
 const PER_TERM: f64 = 3.0;
@@ -110,7 +114,7 @@ fn matters(block: &Block, before: &View, after: &View) -> bool {
     let share = 1.0 - left / strength(checked(before));
     let has_own_effect = after.own_effect.neglog10p() >= NegLog10P::from_p(OWN_EFFECT);
     let accounts = match block.is_region() {
-        true => left < NegLog10P::from_p(EXPLAINED).0,
+        true => share > REGION_SHARE || share > DECISIVE_SHARE && left < NegLog10P::from_p(REGION_LEVEL).0,
         false => block.is_one_variant() && share > DECISIVE_SHARE,
     };
     accounts || has_own_effect && (block.is_linked || share > NOTABLE_SHARE)

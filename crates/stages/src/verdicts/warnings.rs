@@ -1,7 +1,7 @@
 //! What may be wrong with a run's findings, though no verdict can say so.
 
 use genotypes::{Cohort, Member};
-use model::{Judged, Verdict};
+use model::{GENOTYPING, Judged, Verdict};
 use stats::NegLog10P;
 use tables::Candidates;
 
@@ -20,16 +20,18 @@ pub fn about(rows: &[Judged], candidates: &Candidates, cohort: &Cohort, fitted: 
                 .to_owned(),
         );
     }
-    let findings = rows.iter().filter(|row| row.verdict == Verdict::Interaction && row.is_lead());
+    let is_doubtful =
+        |row: &Judged| row.verdict == Verdict::Interaction || row.explained_by.as_deref() == Some(GENOTYPING);
+    let hits = rows.iter().filter(|row| row.is_lead() && is_doubtful(row));
     let is_suspect = |row: &&Judged| {
         row.combination.members().iter().any(|&at| !fitted.map.is_exposure(at) && looks_miscalled(cohort.member(at)))
     };
-    let suspects = findings.filter(is_suspect).count();
+    let suspects = hits.filter(is_suspect).count();
     if suspects > 0 {
         warnings.push(format!(
             "in {}, a member's calls are out of Hardy-Weinberg equilibrium or go missing with the trait, as after a \
              failed genotyping batch. Look at their cluster plots, and give the batch in --covar",
-            counted(suspects, "finding")
+            counted(suspects, "hit")
         ));
     }
     warnings

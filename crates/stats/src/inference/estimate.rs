@@ -10,6 +10,12 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    /// The log odds of some controls and cases, smoothed so that a count of 0 has one too.
+    pub fn of_odds(counts: [u32; 2]) -> Self {
+        let [controls, cases] = counts.map(|count| f64::from(count) + 0.5);
+        Self { value: libm::log(cases / controls), standard_error: (1.0 / cases + 1.0 / controls).sqrt() }
+    }
+
     /// The Wald test against no effect.
     pub fn neglog10p(self) -> NegLog10P {
         NegLog10P::of_chi_square((self.value / self.standard_error).powi(2), 1)
