@@ -1,139 +1,30 @@
 //! From combinations to verdicts.
 
-use genotypes::{Cohort, CompactString, VariantIndex};
+use genotypes::{Cohort, VariantIndex};
 use rayon::prelude::*;
 use runtime::Progress;
 use search::Combination;
-use stats::{
-    NegLog10P,
-    inference::{Estimate, false_discovery, modified_g},
-};
+use stats::inference::{false_discovery, modified_g};
 
 use crate::{
-    Cells, Checked, Discovery, Effect, Inflation, Interaction, Map, Measures, NullModel, Recoding, Result, Verdict,
+    Cells, Checked, Inflation, Interaction, Judged, Map, Measures, NullModel, Result, Rules, Verdict,
     adjustment::Adjustment,
     batches::in_batches,
     checked::strength,
     checks::{Checks, Entered, STRUCTURE},
     clump::Clumper,
     error::proceed,
+    judged::{ranking, sorted_by},
     null::test_each,
 };
 
 /// The multiplications that go to exact logistic fits of the best rows, beyond those whose verdict is in doubt: about
 /// a second's worth. In a small cohort, where one pass is least exact, that is every row.
 const REFIT_BUDGET: f64 = 5e9;
+/// The most of the best rows that are refitted, where not all can be.
 pub const MOST_REFITTED: usize = 10_000;
 /// The most clumps that are searched for a local cause once the background has explained them.
 const MOST_NAMED: usize = 100;
-
-/// What a verdict is measured against.
-#[derive(Clone, Copy, Debug)]
-pub struct Rules {
-    pub threshold: NegLog10P,
-    pub association_threshold: NegLog10P,
-    /// The number of tests that the threshold corrects for.
-    pub tests: u128,
-    /// Genomic control.
-    pub control: Inflation,
-    /// Whether association is FHSA-SED's modified G-test.
-    pub is_modified_g: bool,
-    /// Whether hits are tested again given blocks.
-    pub checks_blocks: bool,
-    pub clump_r2: f64,
-    /// Whether the best rows are refitted, and not only those whose verdict is in doubt.
-    pub refits_best: bool,
-    /// The most hits to check at once, each with a fit of its own.
-    pub checks_at_once: usize,
-}
-
-/// A combination with its tests and its verdict.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Judged {
-    pub combination: Combination,
-    /// Given the covariates and, for a quantitative trait, the background.
-    pub measures: Measures,
-    /// The two tests given the whole null model.
-    pub given_null: Interaction,
-    /// The better of the two: as measured; given the null model and genomic control; and given the blocks too.
-    pub unchecked: Option<Checked>,
-    pub adjusted: Option<Checked>,
-    pub checked: Option<Checked>,
-    /// The interaction's q-value over the whole space.
-    pub false_discovery: Option<NegLog10P>,
-    pub verdict: Verdict,
-    pub explained_by: Option<CompactString>,
-    /// A hit's clump, from 1, and whether it leads it.
-    pub clump: Option<(u32, bool)>,
-    /// The family-wise p-values of the interaction and of the association, from permutations.
-    pub family_wise: [Option<NegLog10P>; 2],
-    /// Where the combination was found in another cohort.
-    pub discovery: Option<Discovery>,
-}
-
-impl Judged {
-    pub fn is_lead(&self) -> bool {
-        self.clump.is_none_or(|(_, is_lead)| is_lead)
-    }
-
-    /// Sets the row beside its discovery. An opposite pattern is no evidence for what was discovered.
-    pub fn compare(&mut self, theirs: &Effect, rules: &Rules) {
-        let discovery = Discovery::new(theirs, &self.measures);
-        if discovery.concordant == Some(false) {
-            self.checked = self.checked.map(Checked::annulled);
-            self.verdict = self.lesser_verdict(rules);
-            self.explained_by = None;
-        }
-        self.discovery = Some(discovery);
-    }
-
-    /// Makes the row count other alleles.
-    pub fn recode(&mut self, members: &[Recoding]) {
-        let recoded = |estimate: Option<Estimate>| estimate.map(|estimate| Recoding::of_additive(members, estimate));
-        self.measures.cells = self.measures.cells.recoded(members);
-        self.measures.additive = recoded(self.measures.additive);
-        if let Some(discovery) = &mut self.discovery {
-            discovery.additive = recoded(discovery.additive);
-            discovery.combined = recoded(discovery.combined);
-        }
-    }
-
-    /// The verdict of a row that is no hit.
-    fn lesser_verdict(&self, rules: &Rules) -> Verdict {
-        if matches!(&self.measures.cells, Cells::Classes(table) if table.totals().contains(&0)) {
-            Verdict::Untestable
-        } else if self.measures.association.neglog10p >= Some(rules.association_threshold) {
-            Verdict::Association
-        } else if self.measures.interaction.full.neglog10p.is_none() {
-            Verdict::Untestable
-        } else {
-            Verdict::NotSignificant
-        }
-    }
-
-    fn decide(&mut self, checked: Option<Checked>, cause: Option<CompactString>, rules: &Rules) {
-        let passes = |checked: Option<Checked>| checked.is_some_and(|checked| checked.neglog10p >= rules.threshold);
-        self.checked = checked;
-        self.verdict = match passes(checked) {
-            true => Verdict::Interaction,
-            false if passes(self.unchecked) || passes(self.adjusted) => Verdict::Confounded,
-            false => self.lesser_verdict(rules),
-        };
-        self.explained_by = cause.filter(|_| self.verdict == Verdict::Confounded);
-    }
-}
-
-/// The places of the rows in the order of the table: by interaction p, and then by index.
-pub fn ranking(rows: &[Judged]) -> Vec<usize> {
-    sorted_by(rows, 0..rows.len(), |row| row.measures.interaction.full.neglog10p.map_or(-1.0, |p| p.0))
-}
-
-/// Some places of rows, highest key first.
-fn sorted_by(rows: &[Judged], places: impl Iterator<Item = usize>, key: impl Fn(&Judged) -> f64) -> Vec<usize> {
-    let mut keys = Vec::from_iter(places.map(|at| (key(&rows[at]), rows[at].combination, at)));
-    keys.par_sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
-    keys.into_iter().map(|key| key.2).collect()
-}
 
 /// Whether one pass leaves in doubt on which side of the threshold a −log10 p lies.
 pub(crate) fn is_near(level: f64, threshold: f64) -> bool {
@@ -166,7 +57,7 @@ impl Judge<'_> {
         let order = combinations.first().map_or(0, Combination::order);
         let mut rows = self.glance(cohort, combinations)?;
         if fit.needs_refits() {
-            let places = self.worth_refitting(&rows, if self.rules.refits_best { self.refitted(order) } else { 0 });
+            let places = self.worth_refitting(&rows, self.refitted(order));
             let exact =
                 |&at: &usize| self.row(combinations[at], fit.exact_evidence(cohort, combinations[at]).measures(order));
             let refitted =
@@ -303,14 +194,18 @@ impl Judge<'_> {
 
     /// The number of the best rows that are refitted.
     fn refitted(&self, order: usize) -> usize {
-        ((REFIT_BUDGET / self.null.measuring_fit().refit_cost(order)) as usize).clamp(1, MOST_REFITTED)
+        match (REFIT_BUDGET / self.null.measuring_fit().refit_cost(order)) as usize {
+            all if all as u64 >= self.rules.rows => all,
+            some if self.rules.refits_best => some.clamp(1, MOST_REFITTED),
+            _ => 0,
+        }
     }
 
-    /// The time that the refits of the best of so many rows would take, from those of a few combinations.
-    pub fn refit_seconds(&self, cohort: &Cohort, combinations: &[Combination], rows: usize) -> f64 {
+    /// The time that the refits of the best rows would take, from those of a few combinations.
+    pub fn refit_seconds(&self, cohort: &Cohort, combinations: &[Combination]) -> f64 {
         let fit = self.null.measuring_fit();
         let Some(first) = combinations.first().filter(|_| fit.needs_refits()) else { return 0.0 };
-        let count = self.refitted(first.order()).min(rows);
+        let count = self.refitted(first.order()).min(self.rules.rows as usize);
         let tried = &combinations[..combinations.len().min(count.div_ceil(16))];
         let started = std::time::Instant::now();
         tried.par_iter().for_each(|&tried| drop(fit.exact_evidence(cohort, tried).measures(tried.order())));

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use model::{Judge, Judged};
+use model::{Judge, Judged, Rules};
 use search::Combination;
 use stats::{NegLog10P, Score};
 use tables::Searched;
@@ -35,8 +35,7 @@ impl Tester<'_> {
     ) -> Result<Forecast> {
         let mut clock = Instant::now();
         let mut lap = || std::mem::replace(&mut clock, Instant::now()).elapsed().as_secs_f64();
-        let mut rules = self.rules(searched, &mut fitted, context)?;
-        rules.refits_best = false;
+        let rules = self.rules(searched, rows, &mut fitted, context)?;
         let judge = Judge { null: &fitted.null, map: &fitted.map, rules, progress: context.progress };
         let size = TRIAL_ROWS * context.threads();
         let mut tried = Vec::from_iter(known.iter().copied().step_by(known.len().div_ceil(size).max(1)));
@@ -46,12 +45,13 @@ impl Tester<'_> {
         let cohort = self.genotypes.load_each(tried.iter().flat_map(Combination::members).copied(), context)?;
         let mut seconds = lap();
 
-        let mut judged: Vec<Judged> = judge.measure(&cohort, &tried)?;
+        let mut judged: Vec<Judged> =
+            Judge { rules: Rules { rows: u64::MAX, refits_best: false, ..rules }, ..judge }.measure(&cohort, &tried)?;
         let per_row = lap() / tried.len().max(1) as f64;
         let sampled = sample::size(searched, &fitted.null).min(searched.combinations as usize);
         seconds += per_row * (rows as f64 + sampled as f64);
         seconds += WRITING * (rows * (16 + stats::cell_count(searched.order) as u64)) as f64;
-        seconds += judge.refit_seconds(&cohort, &tried, rows as usize);
+        seconds += judge.refit_seconds(&cohort, &tried);
         lap();
         judge.check(&*self.genotypes.load_each(judge.suspects(&judged), context)?, &mut judged)?;
         // Many hits share a clump, and so a check.

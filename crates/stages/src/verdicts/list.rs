@@ -6,7 +6,7 @@ use arrow_array::Array;
 use foldhash::{HashMap, HashSet};
 use genotypes::{CompactString, Variant};
 use model::Effect;
-use samples::text::TextTable;
+use samples::text::{TextTable, is_missing, parse_number};
 use stats::{MAX_ORDER, TraitKind, inference::Estimate};
 use tables::{Table, read_cells, read_variants};
 
@@ -101,17 +101,20 @@ impl List {
             if ids.len() < order {
                 return Err(Error::from(table.error(row, format!("every line needs {order} different IDs"))));
             }
-            let cell = |name: &str| Some(row.cells[first.find(&[name])?].as_str()).filter(|cell| !cell.is_empty());
+            let cell = |name: &str| Some(row.cells[first.find(&[name])?].as_str()).filter(|cell| !is_missing(cell));
+            let is_garbled = |name: &&&str| cell(name).is_some_and(|cell| parse_number(cell).is_none());
+            if let Some(name) = NUMBERS.iter().find(is_garbled) {
+                return Err(table.error(row, format!("{name} is no number; write one, or leave it empty")).into());
+            }
             let member = |(&at, number): (&usize, usize)| {
                 let mut variant = named(&row.cells[at]);
-                let alleles = ["allele", "other_allele"]
-                    .map(|name| cell(&format!("{name}_{number}")).filter(|&cell| cell != "NA"));
+                let alleles = ["allele", "other_allele"].map(|name| cell(&format!("{name}_{number}")));
                 if let [Some(allele), Some(other)] = alleles {
                     (variant.allele, variant.other_allele) = (Some(allele.into()), Some(other.into()));
                 }
                 variant
             };
-            Ok(Listed::new(columns.iter().zip(1..).map(member).collect(), |name| cell(name)?.parse().ok()))
+            Ok(Listed::new(columns.iter().zip(1..).map(member).collect(), |name| parse_number(cell(name)?)))
         });
         Ok(Self::distinct(order, first.find(&["additive_beta"]).is_some(), rows.collect::<Result<Vec<_>>>()?))
     }

@@ -125,6 +125,7 @@ fn test(
         let map = offered.candidates.metadata.map;
         offered = origin::of_own_search(held, options)?;
         offered.candidates.metadata.map = map;
+        offered.set_aside = reader.rows() - offered.candidates.rows.len() as u64;
         finished = Some(others);
     }
     let results = tester.test(offered, fitted, context)?;

@@ -21,6 +21,8 @@ pub struct Offered {
     pub scoring: Scoring,
     /// A candidates table as its file holds it. A results table has put its own tests in the place of some scores.
     pub stored: Option<RecordBatch>,
+    /// The number of further rows, which have been tested apart.
+    pub set_aside: u64,
     /// Where they are a list from elsewhere, how it was matched.
     pub replication: Option<Replication>,
 }
@@ -72,7 +74,7 @@ pub fn of_own_search(mut table: Table, options: &Options) -> Result<Offered> {
     let stored = (metadata.kind == Kind::Candidates).then(|| table.rows.clone());
     let scoring = Scoring::stored(&metadata);
     table.metadata = Some(Metadata { kind: Kind::Candidates, ..metadata });
-    Ok(Offered { candidates: Candidates::from_table(&table)?, scoring, stored, replication: None })
+    Ok(Offered { candidates: Candidates::from_table(&table)?, scoring, stored, set_aside: 0, replication: None })
 }
 
 /// How the genotypes differ from those that a table was made from, if they do.
@@ -93,7 +95,7 @@ fn replicate(list: &List, options: &Options, genotypes: &Genotypes, context: &Co
         let advice = "The IDs, or the positions and alleles, must be those of the genotype files";
         return Err(Error::file(&options.candidates, format!("none of its {count} can be tested ({first}). {advice}")));
     }
-    Ok(Offered { candidates, scoring: Scoring::default(), stored: None, replication: Some(replication) })
+    Ok(Offered { candidates, scoring: Scoring::default(), stored: None, set_aside: 0, replication: Some(replication) })
 }
 
 impl Offered {

@@ -36,7 +36,7 @@ impl Tester<'_> {
     ) -> Result<(Table, Finished)> {
         let metadata = reader.head.expect(&[Kind::Candidates])?;
         let searched = metadata.searched.as_ref().expect("candidates come from a search");
-        let rules = self.rules(searched, fitted, context)?;
+        let rules = self.rules(searched, reader.rows(), fitted, context)?;
         let unseen = context.unseen();
         let judge = Judge {
             null: &fitted.null,

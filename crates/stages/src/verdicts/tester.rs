@@ -39,11 +39,21 @@ impl<'a> Tester<'a> {
         fitted: Fitted,
         context: &Context,
     ) -> Result<Results> {
-        self.test(Offered { candidates, scoring: scoring.clone(), stored: None, replication: None }, fitted, context)
+        self.test(
+            Offered { candidates, scoring: scoring.clone(), stored: None, set_aside: 0, replication: None },
+            fitted,
+            context,
+        )
     }
 
     /// Also diagnoses the null model, which decides the genomic control.
-    pub(super) fn rules(&self, searched: &Searched, fitted: &mut Fitted, context: &Context) -> Result<Rules> {
+    pub(super) fn rules(
+        &self,
+        searched: &Searched,
+        rows: u64,
+        fitted: &mut Fitted,
+        context: &Context,
+    ) -> Result<Rules> {
         let threshold = |tests: u128| NegLog10P::bonferroni(self.settings.alpha, tests.max(1));
         let one_check = check_bytes(self.genotypes.samples().len(), fitted.null.terms() as u64);
         Ok(Rules {
@@ -54,15 +64,16 @@ impl<'a> Tester<'a> {
             is_modified_g: self.settings.assoc_test == AssociationTest::ModifiedG,
             checks_blocks: !self.settings.no_phantom_check,
             clump_r2: self.settings.clump_r2,
+            rows,
             refits_best: true,
             checks_at_once: 1 + (context.memory / 3 / one_check) as usize,
         })
     }
 
     pub(super) fn test(&self, offered: Offered, mut fitted: Fitted, context: &Context) -> Result<Results> {
-        let Offered { mut candidates, scoring, stored, replication } = offered;
+        let Offered { mut candidates, scoring, stored, set_aside, replication } = offered;
         let searched = candidates.searched().clone();
-        let rules = self.rules(&searched, &mut fitted, context)?;
+        let rules = self.rules(&searched, candidates.rows.len() as u64 + set_aside, &mut fitted, context)?;
         let judge = Judge { null: &fitted.null, map: &fitted.map, rules, progress: context.progress };
 
         let sample = sample::draw(&searched, sample::size(&searched, &fitted.null), context.seed);
