@@ -3,7 +3,7 @@
 #     epistream power pipelines/null-study.yaml --out null-study
 #
 # In power.parquet, `fwer` is the share of cohorts with the verdict `interaction`, and `unchecked_fwer` is what that
-# share would be without the phantom and structure checks. docs/verdicts.md has the table.
+# share would be if every hit were called one.
 replicates: 1000
 defaults: {model: "null", variants: 1000, cases: 1000, controls: 1000}
 experiments:
