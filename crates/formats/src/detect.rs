@@ -11,7 +11,7 @@ use samples::{
 };
 
 use crate::{
-    array::ArrayReader,
+    array_reader::ArrayReader,
     bgen, bgzf, columnar, delimited,
     files::{main_file, main_files_in},
     options::ReadOptions,

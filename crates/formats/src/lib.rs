@@ -3,6 +3,7 @@
 //! [`Input::open`] makes one [`Source`] of any genotype files. Each format is a `Reader`, listed in `detect.rs`.
 
 mod array;
+mod array_reader;
 mod bgen;
 mod bgzf;
 mod calls;

@@ -1,6 +1,6 @@
 //! The variants under analysis, as minor-allele copies in bit planes with the classes apart.
 
-use crate::{Call, Class, Counts, Packer, Trait, Variant, VariantIndex, pack_calls, row_bytes};
+use crate::{Class, Counts, Variant, VariantIndex};
 
 /// A variant as a cohort knows it: `variant.allele` is the minor allele, and `counts` count that one.
 #[derive(Clone, Debug, PartialEq)]
@@ -59,22 +59,6 @@ impl Cohort {
         assert_eq!(words.as_ref().len(), members.len() * Self::words_per_variant(sizes));
         assert!(members.is_sorted_by(|a, b| a.index < b.index));
         Self { sizes, members, words: Box::new(words) }
-    }
-
-    /// A cohort from allele copies (3 is missing), one slice per variant. The variants are named `snp0`, `snp1`, …
-    pub fn from_copies(classes: &Trait, variants: &[impl AsRef<[u8]>]) -> Self {
-        let packer = Packer::new(classes);
-        let stride = Self::words_per_variant(packer.sizes());
-        let (mut members, mut words) = (Vec::new(), vec![0; variants.len() * stride]);
-        let mut row = vec![0; row_bytes(classes.len())];
-        for (i, copies) in variants.iter().enumerate() {
-            let calls: Vec<Call> = copies.as_ref().iter().map(|&copies| Call::from_copies(copies)).collect();
-            pack_calls(&calls, &mut row);
-            let member = packer.member(VariantIndex(i as u32), Variant::named(format!("snp{i}")), &row);
-            packer.pack(&member, &row, &mut words[i * stride..][..stride]);
-            members.push(member);
-        }
-        Self::new(packer.sizes(), members, words)
     }
 
     pub fn words_per_variant(sizes: [usize; 2]) -> usize {

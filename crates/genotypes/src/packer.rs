@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 use runtime::simd;
 
-use crate::{Class, Cohort, Counts, Member, Trait, Variant, VariantIndex, row_bytes};
+use crate::{Call, Class, Cohort, Counts, Member, Trait, Variant, VariantIndex, pack_calls, row_bytes};
 
 const EVEN_BITS: u64 = 0x5555_5555_5555_5555;
 /// Words of 32 calls handled at a time: enough to vectorise, few enough for the stack.
@@ -141,6 +141,24 @@ impl Packer {
         if bits > 0 {
             (low[written], high[written]) = (pending[0] as u64 | !0 << bits, pending[1] as u64 | !0 << bits);
         }
+    }
+}
+
+impl Cohort {
+    /// A cohort from allele copies (3 is missing), one slice per variant. The variants are named `snp0`, `snp1`, …
+    pub fn from_copies(classes: &Trait, variants: &[impl AsRef<[u8]>]) -> Self {
+        let packer = Packer::new(classes);
+        let stride = Self::words_per_variant(packer.sizes());
+        let (mut members, mut words) = (Vec::new(), vec![0; variants.len() * stride]);
+        let mut row = vec![0; row_bytes(classes.len())];
+        for (i, copies) in variants.iter().enumerate() {
+            let calls: Vec<Call> = copies.as_ref().iter().map(|&copies| Call::from_copies(copies)).collect();
+            pack_calls(&calls, &mut row);
+            let member = packer.member(VariantIndex(i as u32), Variant::named(format!("snp{i}")), &row);
+            packer.pack(&member, &row, &mut words[i * stride..][..stride]);
+            members.push(member);
+        }
+        Self::new(packer.sizes(), members, words)
     }
 }
 

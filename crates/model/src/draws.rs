@@ -74,8 +74,10 @@ impl Draws {
         }
 
         let mut draws = self.clone();
+        progress.start("Fitting lower-order effects", Some(tried.len() as u64));
         for members in tried {
             proceed(progress)?;
+            progress.advance(1);
             let effect = draws.effect(cohort, &members);
             if effect.neglog10p() >= threshold(members.len()) {
                 draws.add(&effect);
@@ -86,6 +88,7 @@ impl Draws {
         for members in (1..SWEEPS).flat_map(|_| draws.effects.clone()).collect::<Vec<_>>() {
             draws.add(&draws.effect(cohort, &members));
         }
+        progress.finish();
         Ok(draws)
     }
 

@@ -14,7 +14,7 @@ use crate::{
     checks::{Checks, Entered, STRUCTURE},
     clump::Clumper,
     error::proceed,
-    judged::{ranking, sorted_by},
+    judged::{is_near, ranking, sorted_by},
     null::test_each,
 };
 
@@ -25,11 +25,6 @@ const REFIT_BUDGET: f64 = 5e9;
 pub const MOST_REFITTED: usize = 10_000;
 /// The most clumps that are searched for a local cause once the background has explained them.
 const MOST_NAMED: usize = 100;
-
-/// Whether one pass leaves in doubt on which side of the threshold a −log10 p lies.
-pub(crate) fn is_near(level: f64, threshold: f64) -> bool {
-    (0.75 * threshold..1.5 * threshold).contains(&level)
-}
 
 #[derive(Clone, Copy)]
 pub struct Judge<'a> {

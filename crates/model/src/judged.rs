@@ -120,3 +120,8 @@ pub(crate) fn sorted_by(
     keys.par_sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
     keys.into_iter().map(|key| key.2).collect()
 }
+
+/// Whether one pass leaves in doubt on which side of the threshold a −log10 p lies.
+pub(crate) fn is_near(level: f64, threshold: f64) -> bool {
+    (0.75 * threshold..1.5 * threshold).contains(&level)
+}

@@ -23,7 +23,6 @@ mod outcome;
 mod testing;
 mod verdict;
 
-pub use adjustment::Exposure;
 pub use background::Background;
 pub use checked::{Checked, Inflation};
 pub use checks::{GENOTYPING, SCALE, STRUCTURE};
@@ -36,5 +35,5 @@ pub use judged::{Judged, Rules, ranking};
 pub use map::{Map, Survey};
 pub use measures::{CellMean, Cells, Interaction, Measures, Recoding, Statistic, Tested};
 pub use null::NullModel;
-pub use outcome::{Covariate, Outcome, Variable};
+pub use outcome::{Covariate, Exposure, Outcome, Variable};
 pub use verdict::Verdict;

@@ -20,6 +20,8 @@ const STRONGEST_OF_ALL: usize = 3;
 
 /// Enough variants to resolve an Fst of 0.001, far below any that fakes an interaction.
 const PANEL: usize = 5000;
+/// With fewer independent variants, a component is one of those variants.
+pub(crate) const FEWEST_VARIANTS: usize = 10;
 /// A variant of the panel has this minor allele frequency and this many minor alleles, and few missing calls.
 const LOWEST_FREQUENCY: f64 = 0.01;
 const FEWEST_ALLELES: f64 = 10.0;
@@ -140,7 +142,7 @@ impl Map {
 
     /// Whether the panel is large enough to tell a background from its own variants.
     pub fn can_show_background(&self) -> bool {
-        self.panel.len() >= crate::background::FEWEST_VARIANTS
+        self.panel.len() >= FEWEST_VARIANTS
     }
 
     pub(crate) fn rank(&self, variant: VariantIndex) -> usize {

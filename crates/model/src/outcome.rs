@@ -5,8 +5,6 @@ use std::sync::Arc;
 use genotypes::{Cohort, Trait, VariantIndex};
 use search::UNCALLED;
 
-use crate::Exposure;
-
 /// A value for each sample of a cohort. NaN is a value that the sample lacks.
 pub type Variable = Vec<f64>;
 
@@ -24,6 +22,15 @@ impl Outcome {
         let values = known.analysed().filter_map(|sample| known.value(sample)).collect();
         Self { values, is_quantitative: known.is_quantitative(), exposures: Arc::default() }
     }
+}
+
+/// An exposure with its columns. A cohort holds three levels of it as a variant, after all the real ones.
+#[derive(Clone, Debug)]
+pub struct Exposure {
+    pub variant: VariantIndex,
+    pub columns: Vec<Variable>,
+    /// Whether the three levels say it all.
+    pub fits_levels: bool,
 }
 
 /// One of the user's covariates: a column for a number, or one for each category but the first.

@@ -34,7 +34,7 @@ pub fn figure_file_names() -> Vec<String> {
 pub fn figure_files(study: &Study) -> Vec<(String, String)> {
     let plots = [map(study), calibration(study), manhattan(study)].into_iter().flatten();
     let plots = plots.map(|figure| (figure.name, figure.svg));
-    let networks = Networks::of_notable(study).into_iter().filter(|network| !network.nodes.is_empty());
+    let networks = study.networks().into_iter().filter(|network| !network.nodes.is_empty());
     let networks = networks.map(|network| (network.name, Graph::of(&network).draw()));
     let findings = study.findings().into_iter().take(MOST_FINDINGS).enumerate();
     let findings = findings.map(|(place, hit)| (finding_file_name(place), finding(hit, &study.trait_name)));
@@ -53,7 +53,7 @@ pub(crate) fn map(study: &Study) -> Option<Figure> {
     (!study.overview.map.is_empty()).then(|| Figure {
         name: "map",
         heading: "Where the hits are",
-        svg: study.overview.map.draw(&study.overview),
+        svg: study.overview.map.draw(&study.overview.genome, |verdict| study.overview.count(verdict) > 0),
         caption: html! {
             "Significant " (study.noun()) "s lie above the diagonal, and the rest of those tested below it. "
             @if study.order > 2 { "Each has a dot for every two of its members. " }
@@ -84,7 +84,7 @@ pub(crate) fn manhattan(study: &Study) -> Option<Figure> {
     Some(Figure {
         name: "manhattan",
         heading: "Each variant alone",
-        svg: plot.draw(study),
+        svg: plot.draw(&study.overview.genome, study.members_of_findings()),
         caption: html! {
             "The filter's test of " (counted(plot.tested, "variant")) ", with no covariate or background. "
             "The members of a pure interaction need not stand out here. "

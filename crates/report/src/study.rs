@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::{Genes, Hit, Manhattan, Overview, words::combination_noun};
+use crate::{Genes, Hit, Locus, Manhattan, Network, Networks, Overview, words::combination_noun};
 
 /// How many samples or variants were lost, and why.
 #[derive(Clone, Debug, Default)]
@@ -120,5 +120,20 @@ impl<'a> Study<'a> {
             study.hits.push(row.in_full());
         }
         study
+    }
+}
+
+impl<'a> Study<'a> {
+    /// Each with the −log10 p of its own test, where that is known.
+    pub(crate) fn members_of_findings(&self) -> impl Iterator<Item = (&Locus<'a>, f64)> {
+        let members = self.findings().into_iter().flat_map(|hit| &hit.row.members);
+        members.filter_map(|member| Some((member, *self.single_locus.get(&member.index)?)))
+    }
+
+    /// Those of the rows that the study has in full.
+    pub(crate) fn networks(&self) -> Vec<Network> {
+        let mut networks = Networks::new(self.genes);
+        self.hits.iter().for_each(|hit| networks.add(&hit.row));
+        networks.finish()
     }
 }

@@ -5,7 +5,7 @@ use std::{hint::black_box, time::Instant};
 use genotypes::Cohort;
 use runtime::Silent;
 
-use crate::{Goal, Limits, Plan, Shortlist, Space, Units, measured::Measured};
+use crate::{Goal, Limits, Plan, Shortlist, Space, Units};
 
 /// The least nominal core-seconds of the trial, and the least units, so that building its panels does not dominate.
 const TRIAL_SECONDS: f64 = 0.03;
@@ -57,7 +57,7 @@ impl Plan {
         let time = |_| {
             let clock = Instant::now();
             for &combination in &combinations {
-                let tables = Measured::new(cohort, goal, combination);
+                let tables = goal.tables(cohort, combination);
                 goal.scores.iter().for_each(|score| drop(black_box(score.values(&tables, &goal.tuning))));
             }
             clock.elapsed().as_secs_f64() / combinations.len() as f64

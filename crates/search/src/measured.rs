@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use genotypes::Cohort;
 use stats::{Sums, Table, Tabulated};
 
-use crate::{Combination, Goal, Response, count};
+use crate::{Combination, Response, count};
 
 pub(crate) struct Measured<'a> {
     cohort: &'a Cohort,
@@ -16,8 +16,8 @@ pub(crate) struct Measured<'a> {
 }
 
 impl<'a> Measured<'a> {
-    pub fn new(cohort: &'a Cohort, goal: &'a Goal, combination: Combination) -> Self {
-        Self { cohort, response: goal.response.as_deref(), combination, table: OnceCell::new(), sums: OnceCell::new() }
+    pub fn new(cohort: &'a Cohort, response: Option<&'a Response>, combination: Combination) -> Self {
+        Self { cohort, response, combination, table: OnceCell::new(), sums: OnceCell::new() }
     }
 
     pub fn counts(&self) -> &Table {

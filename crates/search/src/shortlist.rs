@@ -50,6 +50,10 @@ impl Goal {
         }
     }
 
+    pub(crate) fn tables<'a>(&'a self, cohort: &'a Cohort, combination: Combination) -> Measured<'a> {
+        Measured::new(cohort, self.response.as_deref(), combination)
+    }
+
     pub(crate) fn admits(&self, combination: &Combination) -> bool {
         self.spacing.as_ref().is_none_or(|spacing| spacing.admits(combination))
     }
@@ -57,7 +61,7 @@ impl Goal {
     /// Whether the cohort gives a candidate its samples and, within a share `tolerance`, its keys by the first two
     /// scores that can be taken.
     pub fn gives(&self, cohort: &Cohort, candidate: &Candidate, tolerance: f64) -> bool {
-        let tables = Measured::new(cohort, self, candidate.combination);
+        let tables = self.tables(cohort, candidate.combination);
         let agrees = |(score, stored): (&Score, Option<f64>)| match (score.key(&tables, &self.tuning), stored) {
             (Some(key), Some(stored)) => (key - stored).abs() <= tolerance * (1.0 + stored.abs()),
             _ => true,
@@ -141,7 +145,7 @@ impl Shortlist {
 
     /// Scores a combination exactly, and offers it to every list.
     pub fn measure(&self, cohort: &Cohort, combination: Combination) {
-        self.offer(combination, &Measured::new(cohort, &self.goal, combination));
+        self.offer(combination, &self.goal.tables(cohort, combination));
     }
 
     /// [`Shortlist::measure`], from the tables that the goal's scores need.
@@ -199,7 +203,7 @@ impl Shortlist {
     /// The result: every combination on any list with all scores, sorted by the first score, best first.
     pub fn candidates(&self, cohort: &Cohort) -> Vec<Candidate> {
         let measure = |(combination, ranks)| {
-            let tables = Measured::new(cohort, &self.goal, combination);
+            let tables = self.goal.tables(cohort, combination);
             let values = self.goal.scores.iter().flat_map(|score| score.values(&tables, &self.goal.tuning)).collect();
             Candidate { combination, samples: tables.counts().samples(), values, ranks }
         };

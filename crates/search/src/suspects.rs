@@ -4,7 +4,7 @@
 use genotypes::{Cohort, VariantIndex};
 use stats::MAX_ORDER;
 
-use crate::{Combination, Shortlist, list::Ranked, measured::Measured};
+use crate::{Combination, Shortlist, list::Ranked};
 
 /// How many wait for each entry of a list. A longer wait spares exact scores, but leaves the screens a lower cut-off.
 const FOR_CHEAP_SCORES: usize = 4;
@@ -66,7 +66,7 @@ impl<'a> Suspects<'a> {
             let Some((best, rest)) = left.split_first().filter(|_| left.len() > most_left) else { break };
             left = rest;
             if shortlist.would_take(list, best) {
-                let key = goal.scores[list].key(&Measured::new(cohort, goal, best.combination), &goal.tuning);
+                let key = goal.scores[list].key(&goal.tables(cohort, best.combination), &goal.tuning);
                 shortlist.offer_key(list, best.combination, key);
             }
         }

@@ -1,30 +1,15 @@
 //! What a stage must hold whatever its budget. The rest of `--memory` goes to the packed genotypes and the search,
 //! which can do with little.
 
-use std::fs;
-
-use crate::{Context, Error, Genotypes, Result, fit::Modelling, units::bytes};
+use crate::{Context, Error, Genotypes, Result, units::bytes};
 
 /// The program, the readers' blocks, and a row group of a table.
 const BASE: u64 = 32 << 20;
 /// A smaller budget keeps the genotypes off the heap, and is not held against a stage that needs no more than this.
 const LEAST_BUDGET: u64 = 64 << 20;
 
-// Bytes for each sample, as measured.
+/// A sample's names and trait.
 const SAMPLE: u64 = 250;
-const FITTED_SAMPLE: u64 = 350;
-/// A column of the covariates, as it is read and as it is fitted with and without the background.
-const COLUMN: u64 = 60;
-/// The principal components and the polygenic score, as they are computed and as they are fitted.
-const BACKGROUND: u64 = 800;
-/// In each thread's pass, and for each term in its refit.
-const IN_THREAD: [u64; 2] = [150, 10];
-/// A term in the check of a hit, of which a region adds so many.
-const CHECKED_TERM: u64 = 40;
-const BLOCK_TERMS: u64 = 40;
-/// The characters in a cell of a covariate table, at a guess on the low side.
-const CELL: u64 = 6;
-
 /// A variant's place in the map, and all that a search holds of it but its calls.
 pub const MAPPED_VARIANT: u64 = 64;
 pub const SEARCHED_VARIANT: u64 = 330;
@@ -40,11 +25,6 @@ pub fn tested_row(order: usize) -> u64 {
 /// The most that the readers hold of a format that they must decode.
 pub fn reading_bytes(context: &Context) -> u64 {
     (128 << 20) * (1 + context.threads() as u64)
-}
-
-/// What one check of a hit holds.
-pub fn check_bytes(samples: usize, terms: u64) -> u64 {
-    samples as u64 * (FITTED_SAMPLE + CHECKED_TERM * (terms + BLOCK_TERMS))
 }
 
 #[derive(Clone, Debug)]
@@ -71,32 +51,16 @@ impl Needs {
         Self { parts: vec![(BASE, "the program")], possible: 0 }.with_rows([rows, 0], each)
     }
 
-    /// Adds the null model and, if they are `checked`, the checks of hits against it.
-    pub fn with_model(mut self, model: &Modelling, genotypes: &Genotypes, is_checked: bool, context: &Context) -> Self {
-        let samples = genotypes.samples().len();
-        let threads = context.threads() as u64;
-        let tables = model.covariates.covar.iter().chain(&model.null_model);
-        let stored: u64 = tables.filter_map(|path| fs::metadata(path).ok()).map(|file| file.len()).sum();
-        // A table is read whole, whichever of its columns are fitted.
-        let columns = stored / CELL / samples as u64 + 3 * model.condition.len() as u64;
-        let named = model.covariates.covar_name.len() as u64;
-        let terms = if named > 0 { named } else { columns };
-        let background = if model.no_structure_check { 0 } else { BACKGROUND };
-        let of_threads = threads * (IN_THREAD[0] + IN_THREAD[1] * terms);
-        let each = FITTED_SAMPLE + COLUMN * columns.max(terms) + background + of_threads;
-        self.parts.push((samples as u64 * each, "the null model"));
-        if is_checked {
-            self.parts.push((check_bytes(samples, terms), "the checks of hits"));
-            self.possible += threads * check_bytes(samples, terms);
-        }
+    /// Adds so many bytes, and those that there may be besides.
+    pub fn with(mut self, [bytes, possible]: [u64; 2], purpose: &'static str) -> Self {
+        self.parts.push((bytes, purpose));
+        self.possible += possible;
         self
     }
 
     /// Adds so many rows, and those that there may be besides.
-    pub fn with_rows(mut self, [rows, possible]: [u64; 2], each: u64) -> Self {
-        self.parts.push((rows * each, "the rows"));
-        self.possible += possible * each;
-        self
+    pub fn with_rows(self, rows: [u64; 2], each: u64) -> Self {
+        self.with(rows.map(|rows| rows * each), "the rows")
     }
 
     pub fn total(&self) -> u64 {

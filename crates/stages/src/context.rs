@@ -95,6 +95,14 @@ impl Context<'_> {
         Unseen(self.progress)
     }
 
+    /// Shows that some work is going on, which cannot say how far it is.
+    pub(crate) fn during<T>(&self, task: &str, work: impl FnOnce() -> T) -> T {
+        self.progress.start(task, None);
+        let done = work();
+        self.progress.finish();
+        done
+    }
+
     /// Fails if the user has asked for the work to stop.
     pub fn proceed(&self) -> Result<()> {
         if self.progress.interrupted() { Err(Error::Interrupted) } else { Ok(()) }

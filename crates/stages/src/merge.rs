@@ -67,15 +67,18 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     let unknown = || Error::file(first, "has options or a score that this release lacks; score it again");
     let scoring: Scoring = part.metadata.recorded("score").ok_or_else(unknown)?;
     let mut merger = Merger::new(first, part, &scoring)?;
+    context.progress.start("Merging", Some(others.len() as u64));
     // A few parts at a time, so that the memory does not grow with their number.
     for paths in others.chunks(at_once as usize) {
         let parts: Vec<_> = paths.par_iter().map(|path| Candidates::read(path)).collect();
         for (path, part) in paths.iter().zip(parts) {
             merger.add(path, part?)?;
         }
+        context.progress.advance(paths.len() as u64);
         context.proceed()?;
     }
     let merged = merger.finish()?;
+    context.progress.finish();
 
     let shards = counted(options.parts.len(), "shard");
     let mut summary = Summary::default();

@@ -1,41 +1,9 @@
-//! The null model's table, which has a row for each sample, and the account of a fit.
+//! The null model's table, which has a row for each sample.
 
 use genotypes::Sample;
-use model::{Background, Covariate, Inflation, NullModel, Variable};
-use serde::{Deserialize, Serialize};
+use model::{Background, Covariate, NullModel, Variable};
 
-use crate::{Check, Columns, Kind, Metadata, Result, Table};
-
-/// What a null model holds, and how well it fits.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Fit {
-    /// The controls, then the cases, that have every covariate.
-    pub samples: [u64; 2],
-    pub covariates: Vec<String>,
-    /// How each of those was fitted.
-    pub fitted: Vec<FittedCovariate>,
-    /// What the user should know of them, in sentences.
-    pub notes: Vec<String>,
-    /// What became of the search for a genetic background.
-    pub structure_check: Check,
-    /// The principal components in the model.
-    pub components: usize,
-    /// With kinship in the model, the share of the remaining variance that it accounts for.
-    pub heritability: Option<f64>,
-    /// λ given the covariates alone, and given the whole model.
-    pub inflation: Option<[Inflation; 2]>,
-    /// The IDs of each set of samples with the same genotypes.
-    pub duplicates: Vec<Vec<String>>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct FittedCovariate {
-    /// Such as `a number` or `3 categories`.
-    pub fitted_as: String,
-    /// The label of each of its columns.
-    pub terms: Vec<String>,
-}
+use crate::{Columns, Fit, FittedCovariate, Kind, Metadata, Result, Table};
 
 /// A null model as its table holds it. Every variable has a value for each of the `samples`.
 #[derive(Clone, Debug)]

@@ -146,6 +146,12 @@ fn parse_metadata(path: &Path, json: &str) -> Result<Metadata> {
     Ok(metadata)
 }
 
+impl Table {
+    pub fn read(path: &Path) -> Result<Self> {
+        Reader::open(path)?.first(usize::MAX)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,7 +8,7 @@ use arrow_array::{
 };
 use arrow_schema::{DataType, Field, SchemaRef};
 
-use crate::{Error, Kind, Metadata, Reader, Result};
+use crate::{Error, Kind, Metadata, Result};
 
 /// A Parquet file, in memory.
 #[derive(Clone, Debug)]
@@ -34,15 +34,6 @@ impl Table {
     pub fn foreign(name: &Path, schema: &SchemaRef, batches: &[RecordBatch]) -> Self {
         let rows = arrow_select::concat::concat_batches(schema, batches).expect("the columns agree");
         Self { path: name.to_owned(), rows, metadata: None }
-    }
-
-    /// Panics if the table came from another program.
-    pub fn write(&self, path: &Path) -> Result<()> {
-        crate::write(path, &self.rows, self.metadata.as_ref().expect("the table is ours"))
-    }
-
-    pub fn read(path: &Path) -> Result<Self> {
-        Reader::open(path)?.first(usize::MAX)
     }
 
     /// The metadata, which must be that of one of these kinds of table.

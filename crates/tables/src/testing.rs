@@ -1,9 +1,7 @@
-//! How the rows of a results table were judged.
+//! What was fitted, and how the rows of a results table were judged.
 
 use model::Inflation;
 use serde::{Deserialize, Serialize};
-
-use crate::Fit;
 
 /// What became of a check for confounders.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,6 +27,37 @@ impl Check {
             Self::Done => "was done",
         }
     }
+}
+
+/// What a null model holds, and how well it fits.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Fit {
+    /// The controls, then the cases, that have every covariate.
+    pub samples: [u64; 2],
+    pub covariates: Vec<String>,
+    /// How each of those was fitted.
+    pub fitted: Vec<FittedCovariate>,
+    /// What the user should know of them, in sentences.
+    pub notes: Vec<String>,
+    /// What became of the search for a genetic background.
+    pub structure_check: Check,
+    /// The principal components in the model.
+    pub components: usize,
+    /// With kinship in the model, the share of the remaining variance that it accounts for.
+    pub heritability: Option<f64>,
+    /// λ given the covariates alone, and given the whole model.
+    pub inflation: Option<[Inflation; 2]>,
+    /// The IDs of each set of samples with the same genotypes.
+    pub duplicates: Vec<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FittedCovariate {
+    /// Such as `a number` or `3 categories`.
+    pub fitted_as: String,
+    /// The label of each of its columns.
+    pub terms: Vec<String>,
 }
 
 /// P-values are −log10 p.

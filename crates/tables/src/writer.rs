@@ -19,7 +19,7 @@ use parquet::{
 };
 use rayon::prelude::*;
 
-use crate::{Error, FORMAT_VERSION, METADATA_KEY, Metadata, Output, Result};
+use crate::{Error, FORMAT_VERSION, METADATA_KEY, Metadata, Output, Result, Table};
 
 /// The rows in a row group, which is as many as a stage that streams holds at a time.
 pub const GROUP_ROWS: usize = 1 << 15;
@@ -92,5 +92,12 @@ fn unwritable(path: &Path, error: ParquetError) -> Error {
     match error {
         ParquetError::External(cause) => Error::unwritable(path, cause),
         error => Error::unwritable(path, error),
+    }
+}
+
+impl Table {
+    /// Panics if the table came from another program.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        write(path, &self.rows, self.metadata.as_ref().expect("the table is ours"))
     }
 }

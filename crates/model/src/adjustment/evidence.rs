@@ -3,17 +3,17 @@
 use genotypes::Cohort;
 use search::Combination;
 use stats::{
-    FTest, Sums, Table, Test,
+    Sums, Table, Test,
     inference::{Estimate, Regression},
 };
 
 use super::{
     Adjustment, COUNT, OUTCOME, RESIDUAL, SKEW, SQUARED_OUTCOME, SQUARED_RESIDUAL, WEIGHT,
     exposed::ExposedTests,
-    normal::{Decomposition, Normal, Squares},
+    normal::{Decomposition, Normal, Squares, f_test},
     pass::Totals,
 };
-use crate::{CellMean, Cells, Interaction, Measures, Statistic, Tested};
+use crate::{CellMean, Cells, Interaction, Measures, Tested};
 
 pub(crate) struct Evidence {
     cells: Cells,
@@ -201,18 +201,4 @@ impl Evidence {
 fn corrected(rough: Test, [with, without]: [Squares; 2]) -> Test {
     let moved = |statistic: f64| if with.df > 0 { (statistic + with.sum - without.sum).max(0.0) } else { 0.0 };
     Test { g: moved(rough.g), pearson: moved(rough.pearson), df: with.df }
-}
-
-/// `of_residuals` is the same test with the covariates taken as known. Its robust χ² is scaled to the exact sum.
-pub(super) fn f_test(tested: Squares, left: Squares, of_residuals: FTest) -> Tested {
-    let ratio = |above: f64, below: f64| if below > 0.0 { above / below } else { 0.0 };
-    let test = FTest {
-        hypothesis: tested.sum,
-        f: ratio(tested.sum * f64::from(left.df), left.sum * f64::from(tested.df)),
-        df: tested.df,
-        residual_df: left.df,
-        robust: of_residuals.robust * ratio(tested.sum, of_residuals.hypothesis),
-    };
-    let statistic = Statistic::Variance { f: test.f, residual_df: test.residual_df, robust_chi2: test.robust };
-    Tested { statistic, df: test.df, neglog10p: test.neglog10p() }
 }

@@ -12,17 +12,12 @@ use stats::{
     logistic::Fit,
 };
 
-use super::{Adjustment, evidence::f_test, lens::Lens, normal::Squares};
-use crate::{Interaction, Outcome, Tested, Variable};
-
-/// An exposure with its columns. A cohort holds three levels of it as a variant, after all the real ones.
-#[derive(Clone, Debug)]
-pub struct Exposure {
-    pub variant: VariantIndex,
-    pub columns: Vec<Variable>,
-    /// Whether the three levels say it all.
-    pub fits_levels: bool,
-}
+use super::{
+    Adjustment,
+    lens::Lens,
+    normal::{Squares, f_test},
+};
+use crate::{Exposure, Interaction, Outcome, Tested, Variable};
 
 /// The fit with each exposure in it, once that is needed.
 pub(super) type ExposedFits = Vec<OnceLock<Adjustment>>;

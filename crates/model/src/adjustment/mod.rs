@@ -19,7 +19,6 @@ use stats::{
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-pub use self::exposed::Exposure;
 pub(crate) use self::{evidence::Evidence, lens::View};
 use self::{exposed::ExposedFits, summands::Summands};
 use crate::{Outcome, Variable};

@@ -1,8 +1,9 @@
 //! The normal equations of a combination's cells beside some covariates. For a linear model they give its exact tests,
 //! and for a logistic one the score tests at the null fit.
 
+use crate::{Statistic, Tested};
 use stats::{
-    NegLog10P,
+    FTest, NegLog10P,
     inference::{Effects, Estimate, Symmetric},
 };
 
@@ -123,4 +124,18 @@ impl Normal {
         information.factor();
         (information, gradient)
     }
+}
+
+/// `of_residuals` is the same test with the covariates taken as known. Its robust χ² is scaled to the exact sum.
+pub(super) fn f_test(tested: Squares, left: Squares, of_residuals: FTest) -> Tested {
+    let ratio = |above: f64, below: f64| if below > 0.0 { above / below } else { 0.0 };
+    let test = FTest {
+        hypothesis: tested.sum,
+        f: ratio(tested.sum * f64::from(left.df), left.sum * f64::from(tested.df)),
+        df: tested.df,
+        residual_df: left.df,
+        robust: of_residuals.robust * ratio(tested.sum, of_residuals.hypothesis),
+    };
+    let statistic = Statistic::Variance { f: test.f, residual_df: test.residual_df, robust_chi2: test.robust };
+    Tested { statistic, df: test.df, neglog10p: test.neglog10p() }
 }

@@ -15,10 +15,12 @@ use search::Response;
 use stats::NegLog10P;
 
 use self::matrix::Matrix;
-use crate::{Map, Outcome, Result, Variable, adjustment::Adjustment, map::r2};
+use crate::{
+    Map, Outcome, Result, Variable,
+    adjustment::Adjustment,
+    map::{FEWEST_VARIANTS, r2},
+};
 
-/// With fewer independent variants, a component is one of those variants.
-pub(crate) const FEWEST_VARIANTS: usize = 10;
 /// How many standard deviations above chance the single-locus tests must lie.
 const INFLATED: f64 = 2.5;
 /// The most independent variants that one locus spans.

@@ -20,7 +20,7 @@ use crate::{
     Checked, Inflation, Interaction, Judged, Map, NullModel, Rules, Variable,
     adjustment::{Adjustment, Evidence},
     checked::strength,
-    judge::is_near,
+    judged::is_near,
 };
 
 /// The values of `explained_by` that name no variant, region or covariate.

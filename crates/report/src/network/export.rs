@@ -101,12 +101,12 @@ fn cell(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use crate::{Networks, Row, Study, Verdict};
+    use crate::{Row, Study, Verdict};
 
     #[test]
     fn names_stay_text() {
         let pairs = [["<script>&", "=SUM(\"A\")"], ["a\tb", "\"quoted\""]];
-        let networks = Networks::of_notable(&Study::of(pairs.map(|ids| Row::between(&ids, Verdict::Interaction))));
+        let networks = Study::of(pairs.map(|ids| Row::between(&ids, Verdict::Interaction))).networks();
         let [graphml, tsv] = networks[0].files().map(|(_, lines)| String::from_iter(lines));
 
         assert!(graphml.contains(">&lt;script&gt;&amp;<") && !graphml.contains('\t'), "{graphml}");

@@ -6,7 +6,7 @@ mod layout;
 use foldhash::HashMap;
 pub use layout::layout;
 
-use crate::{Genes, Locus, Row, Study, Verdict, row::Rank};
+use crate::{Genes, Locus, Row, Verdict, row::Rank};
 
 #[derive(Debug)]
 pub(crate) struct Node {
@@ -83,13 +83,6 @@ impl<'a> Networks<'a> {
     /// The most that a network of this size takes in the making, with its text and its half-empty hash tables.
     pub fn most_bytes(nodes: u64, edges: u64) -> u64 {
         nodes * (size_of::<Node>() as u64 + 220) + edges * (size_of::<Edge>() as u64 + 48)
-    }
-
-    /// Those of the rows that a study has in full.
-    pub(crate) fn of_notable(study: &Study) -> Vec<Network> {
-        let mut networks = Networks::new(study.genes);
-        study.hits.iter().for_each(|hit| networks.add(&hit.row));
-        networks.finish()
     }
 
     pub fn add(&mut self, row: &Row) {
@@ -183,6 +176,7 @@ impl Network {
 mod tests {
     use super::*;
     use crate::Gene;
+    use crate::Study;
 
     fn degrees(network: &Network) -> Vec<(&str, u32, u32)> {
         network.nodes.iter().map(|node| (node.name.as_str(), node.degree, node.hits)).collect()
@@ -203,7 +197,7 @@ mod tests {
             coding: true,
         };
         let genes = Genes::new(vec![gene("AB", b'a', b'b'), gene("C", b'c', b'c')], 0);
-        let networks = Networks::of_notable(&Study { genes: Some(&genes), ..Study::of(rows) });
+        let networks = Study { genes: Some(&genes), ..Study::of(rows) }.networks();
 
         assert_eq!(degrees(&networks[0]), [("a", 3, 2), ("b", 3, 2), ("c", 2, 1), ("d", 2, 1)]);
         let shared = &networks[0].edges[0];
@@ -216,7 +210,7 @@ mod tests {
         let confounded = ["p", "q", "r"].map(|partner| Row::between(&["a", partner], Verdict::Confounded));
         let findings = [["b", "c"], ["c", "d"]].map(|ids| Row::between(&ids, Verdict::Interaction));
         let follower = Row { is_follower: true, ..Row::between(&["b", "e"], Verdict::Interaction) };
-        let networks = Networks::of_notable(&Study::of(confounded.into_iter().chain(findings).chain([follower])));
+        let networks = Study::of(confounded.into_iter().chain(findings).chain([follower])).networks();
         let hubs = Vec::from_iter(networks[0].hubs().iter().map(|node| (node.name.as_str(), node.findings)));
         assert_eq!(hubs, [("c", 2), ("b", 1), ("d", 1)]);
     }

@@ -6,7 +6,7 @@ use maud::{Markup, PreEscaped, html};
 
 use super::card;
 use crate::{
-    Network, Networks, Study,
+    Network, Study,
     figures::Figure,
     plot::graph::Graph,
     words::{counted, grouped, p_value},
@@ -15,7 +15,7 @@ use crate::{
 const MOST_HUBS: usize = 15;
 
 pub fn section(study: &Study) -> Option<Markup> {
-    let networks = Networks::of_notable(study);
+    let networks = study.networks();
     let variants = &networks[0];
     let outside = variants.nodes.iter().filter(|node| node.gene.is_none()).count();
     let held = study.hits.iter().filter(|hit| hit.row.verdict.is_significant()).count();

@@ -8,7 +8,7 @@ use super::{
     frame::{Axis, Frame},
     legend, svg, verdict_colour,
 };
-use crate::{Genome, Marker, Study, Survey, Verdict};
+use crate::{Genome, Locus, Marker, Survey, Verdict};
 
 const WIDTH: f64 = 1120.0;
 const AREA: [f64; 2] = [WIDTH, 236.0];
@@ -43,14 +43,12 @@ impl Manhattan {
         }
     }
 
-    pub(crate) fn draw(&self, study: &Study) -> Markup {
-        let genome = &study.overview.genome;
+    /// `found` are the members of findings, each with its own −log10 p.
+    pub(crate) fn draw<'a>(&self, genome: &Genome, found: impl Iterator<Item = (&'a Locus<'a>, f64)>) -> Markup {
         let colour = verdict_colour(Verdict::Interaction);
         let mut members = Dots::new(AREA, colour, 8);
-        for member in study.findings().into_iter().flat_map(|hit| &hit.row.members) {
-            if let Some((&neglog10p, (_, x))) = study.single_locus.get(&member.index).zip(genome.locate(member)) {
-                members.add([x, self.y.share(neglog10p)]);
-            }
+        for (member, neglog10p) in found {
+            genome.locate(member).into_iter().for_each(|(_, x)| members.add([x, self.y.share(neglog10p)]));
         }
         let keys = [
             ("kept", KEPT[0], true),

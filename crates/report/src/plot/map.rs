@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use maud::{Markup, html};
 
 use super::{GRID, HALF_WIDTH, SQUARE, dots::Dots, frame::Frame, px, svg, verdict_colour, verdict_legend};
-use crate::{Genome, Overview, Row, Verdict};
+use crate::{Genome, Row, Verdict};
 
 /// By verdict.
 const DIAMETERS: [usize; Verdict::ALL.len()] = [10, 7, 5, 3, 3];
@@ -42,12 +42,12 @@ impl Map {
         self.layers.iter().all(Dots::is_empty)
     }
 
-    pub fn draw(&self, overview: &Overview) -> Markup {
-        let (legend, top) = verdict_legend(|verdict| overview.count(verdict) > 0, HALF_WIDTH);
-        let axis = overview.genome.axis(|chromosome| self.chromosomes.contains(&chromosome));
+    pub fn draw(&self, genome: &Genome, has: impl Fn(Verdict) -> bool) -> Markup {
+        let (legend, top) = verdict_legend(has, HALF_WIDTH);
+        let axis = genome.axis(|chromosome| self.chromosomes.contains(&chromosome));
         let frame = Frame::new(axis.clone(), axis, HALF_WIDTH, top, top + SQUARE);
         let [left, right, top, bottom] = [frame.left, frame.right, frame.top, frame.bottom].map(px);
-        let borders: String = (overview.genome.borders().chain([1.0]))
+        let borders: String = (genome.borders().chain([1.0]))
             .map(|at| format!("M{} {top}V{bottom}M{left} {}H{right}", px(frame.x(at)), px(frame.y(at))))
             .collect();
         let body = html! {

@@ -50,7 +50,7 @@ impl<'a> Explorer<'a> {
             narrowing: BANDWIDTH / size as f64,
             budget: search.budget(),
             effort: Effort::default(),
-            latest: Measured::new(cohort, shortlist.goal(), Combination::new([])),
+            latest: shortlist.goal().tables(cohort, Combination::new([])),
             keys: vec![None; shortlist.goal().scores.len()],
         }
     }
@@ -146,7 +146,7 @@ impl<'a> Explorer<'a> {
     fn evaluate(&mut self, picks: Picks) -> Picks {
         let combination = Combination::new(picks[..self.order()].iter().map(|&pick| self.search.variants[pick]));
         let goal = self.shortlist.goal();
-        self.latest = Measured::new(self.cohort, goal, combination);
+        self.latest = goal.tables(self.cohort, combination);
         self.effort.evaluations += 1;
         for (list, score) in goal.scores.iter().enumerate() {
             let key = score.key(&self.latest, &goal.tuning);

@@ -4,10 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use genotypes::VariantIndex;
-use stats::{
-    MAX_ORDER,
-    screen::{Screens, Tables},
-};
+use stats::{MAX_ORDER, Screens, screen::Tables};
 
 use super::{
     Partner, Pass,
@@ -119,7 +116,7 @@ impl<'a, S: Simd, const N: usize> Judge<'a, S, N> {
     fn hold(&mut self, list: usize, at: usize, lane: usize, members: Members) {
         let score = self.pass.shortlist.goal().scores[list];
         let waiting = &mut self.waiting[list];
-        waiting.tables.copy_lane(waiting.members.len(), &self.tables[at], lane, score);
+        waiting.tables.copy_lane(waiting.members.len(), &self.tables[at], lane, score.needs_response());
         waiting.members.push(members);
         if waiting.members.len() == S::f32s::LEN {
             self.bound(list);

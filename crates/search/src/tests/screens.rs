@@ -3,11 +3,7 @@
 use fearless_simd::prelude::*;
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
-use stats::{
-    CellSums, Score, Sums, Table, Tuning,
-    screen::{Screens, Tables},
-    with_cells,
-};
+use stats::{CellSums, Score, Screens, Sums, Table, Tuning, screen::Tables, with_cells};
 
 use super::LEVELS;
 use crate::kernel::{lanes::Floats, on_kernel_level};

@@ -34,7 +34,12 @@ pub struct Fitted {
 
 impl Fitter {
     pub fn new(modelling: &Modelling, genotypes: &Genotypes, context: &Context) -> Result<Self> {
-        Self::of_terms(modelling, genotypes.covariates(&modelling.covariates)?, genotypes, context)
+        Self::of_terms(
+            modelling,
+            context.during("Reading covariates", || genotypes.covariates(&modelling.covariates))?,
+            genotypes,
+            context,
+        )
     }
 
     /// [`Fitter::new`], with covariates that are no file.
@@ -61,10 +66,11 @@ impl Fitter {
                 modelling: modelling.clone(),
             });
         }
-        let null = NullModel::new(outcome, covariates).map_err(|error| {
-            let message = format!("{error}; choose the covariates with --covar-name");
-            modelling.covariates.covar.as_ref().map_or(Error::input(&error), |path| Error::file(path, message))
-        })?;
+        let null =
+            context.during("Fitting the covariates", || NullModel::new(outcome, covariates)).map_err(|error| {
+                let message = format!("{error}; choose the covariates with --covar-name");
+                modelling.covariates.covar.as_ref().map_or(Error::input(&error), |path| Error::file(path, message))
+            })?;
         let describe =
             |(covariate, fitted_as): (&Covariate, _)| FittedCovariate { fitted_as, terms: covariate.labels.clone() };
         let account = Fit {

@@ -2,6 +2,7 @@
 
 mod conditions;
 mod fitter;
+mod needs;
 mod saved;
 mod summary;
 
@@ -11,6 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tables::{Output, SavedModel};
 
+pub(crate) use self::needs::check_bytes;
 pub use self::{
     fitter::{Fitted, Fitter},
     summary::summarise,

@@ -57,7 +57,7 @@ impl Exposure {
         let mut row = vec![0; row_bytes(values.len())];
         pack_calls(&Vec::from_iter(values.iter().map(call)), &mut row);
         let described = tables::Exposure { name: covariate.name.clone(), levels };
-        (described.levels.len() > 1).then(|| Self { described, row, columns, fits_levels })
+        (described.levels.len() > 1).then_some(Self { described, row, columns, fits_levels })
     }
 
     pub fn member(&self, index: VariantIndex, packer: &Packer) -> Member {

@@ -24,6 +24,7 @@ use crate::{
     verdicts::{self, Tester},
 };
 
+pub(crate) const FINDINGS: &str = "findings.parquet";
 const REPORT: &str = "report.html";
 
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize, JsonSchema)]
@@ -152,7 +153,7 @@ pub fn analyse(
     let results = tester.judge(candidates.clone(), &analysis.score, fitted, context)?;
     summary.extend(fit::summarise(&results.testing().fit, genotypes.kind()));
     summary.extend(score::summarise(&candidates)).extend(verdicts::summarise(&results, Default::default()));
-    Ok(Scan { filtered, candidates, results: results.table(), summary })
+    Ok(Scan { filtered, candidates, results: context.during("Tabulating the results", || results.table()), summary })
 }
 
 /// The files of the folder appear together at the end; until then, those of an earlier scan stay as they are.
@@ -176,7 +177,7 @@ fn scan_into(mut genotypes: Genotypes, options: &Options, context: &Context) -> 
     let needs =
         needs.with_rows(analysis.score.most_rows(&genotypes, &analysis.model)?, tested_row(analysis.score.order));
     let within = &needs.reserve(context)?;
-    let covariates = genotypes.covariates(&analysis.model.covariates)?;
+    let covariates = context.during("Reading covariates", || genotypes.covariates(&analysis.model.covariates))?;
     if context.dry_run {
         let (prepared, fitted, _) = analysis.prepare(&mut genotypes, covariates, &mut |_| Ok(()), within)?;
         let spent = started.elapsed().as_secs_f64();

@@ -6,7 +6,7 @@ use ::report::{Index, IndexedFinding, IndexedTrait};
 use samples::Phenotype;
 use tables::{Findings, Kind, Metadata, Output, Reader, Staging, TraitFindings};
 
-use super::{Options, REPORT, file_names, scan_into};
+use super::{FINDINGS, Options, REPORT, file_names, scan_into};
 use crate::{
     Context, Error, Genotypes, Result, Summary,
     input::{hold, scratch_near},
@@ -14,7 +14,7 @@ use crate::{
     units::{counted, grouped},
 };
 
-pub(super) const SHARED_FILES: [&str; 2] = ["findings.parquet", "index.html"];
+pub(super) const SHARED_FILES: [&str; 2] = [FINDINGS, "index.html"];
 
 /// The traits that `--trait` names, if they are several or `all`.
 pub(super) fn several(options: &Options, files: &formats::Input) -> Result<Option<Vec<Phenotype>>> {
@@ -64,7 +64,7 @@ pub(super) fn run(
     };
     let table = TraitFindings::table(&found, metadata);
     let index = index(options, &found, &folders, &table)?;
-    table.write(&staging.folder().join(SHARED_FILES[0])).map_err(|error| staging.explain(error))?;
+    table.write(&staging.folder().join(FINDINGS)).map_err(|error| staging.explain(error))?;
     Output::write(&staging.folder().join(SHARED_FILES[1]), ::report::index(&index))?;
     remove_earlier(&options.out, &folders)?;
     let single = file_names();
@@ -106,7 +106,7 @@ fn folder_names(traits: &[Phenotype]) -> Vec<String> {
 
 /// Removes the scans of an earlier run's traits, other than those in the `kept` folders.
 pub(super) fn remove_earlier(out: &Path, kept: &[String]) -> Result<()> {
-    let Some(metadata) = Reader::open(&out.join(SHARED_FILES[0])).ok().and_then(|reader| reader.head.metadata) else {
+    let Some(metadata) = Reader::open(&out.join(FINDINGS)).ok().and_then(|reader| reader.head.metadata) else {
         return Ok(());
     };
     let is_stale =

@@ -33,6 +33,10 @@ use crate::{
 };
 
 impl Options {
+    fn request(&self) -> Request<'_> {
+        Request { alpha: Some(self.alpha), shard: self.shard, ..Request::of(&self.settings) }
+    }
+
     /// Checks the options, and opens the genotypes.
     pub fn open(&self, context: &Context) -> Result<Genotypes> {
         self.request().check(self.sets.with.is_some(), !self.model.covariates.env.is_empty())?;
@@ -59,7 +63,7 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     Output::check(&options.out)?;
     let checkpoint = Checkpoint::beside(&options.out, &options.checkpoints);
     let (candidates, mut summary) = analyse(genotypes, options, checkpoint.as_ref(), within)?;
-    candidates.write(&options.out)?;
+    context.during("Writing the candidates", || candidates.write(&options.out))?;
     checkpoint.into_iter().for_each(Checkpoint::remove);
     summary.say(format!("Wrote {}", options.out.display()));
     Ok(summary)

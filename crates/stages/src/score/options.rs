@@ -50,10 +50,6 @@ pub struct Options {
 }
 
 impl Options {
-    pub(super) fn request(&self) -> super::Request<'_> {
-        super::Request { alpha: Some(self.alpha), shard: self.shard, ..super::Request::of(&self.settings) }
-    }
-
     pub fn paths(&self) -> Paths {
         self.model.paths(self.sets.paths(Paths::default().reading_input(&self.input))).writing_table(&self.out)
     }

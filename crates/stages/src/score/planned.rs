@@ -225,7 +225,8 @@ impl Planned {
         }
         self.searched.overflowed = shortlist.is_overflowing();
         self.metadata.searched = Some(self.searched);
-        Ok((Candidates::new(shortlist.candidates(cohort), &self.goal.scores, cohort, self.metadata), effort))
+        let rows = context.during("Ranking the candidates", || shortlist.candidates(cohort));
+        Ok((Candidates::new(rows, &self.goal.scores, cohort, self.metadata), effort))
     }
 
     fn search(&self, heuristic: Heuristic, seed: u64) -> Search<'_> {

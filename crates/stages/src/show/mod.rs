@@ -84,8 +84,8 @@ pub struct View<'a> {
 
 impl<'a> View<'a> {
     pub fn open(options: &'a Options, context: &Context) -> Result<Self> {
-        let results = options.file.join(Kind::Results.file_name());
-        let reader = Reader::open(if results.is_file() { &results } else { &options.file })?;
+        let inside = [Kind::Results.file_name(), crate::scan::FINDINGS.to_owned()].map(|name| options.file.join(name));
+        let reader = Reader::open(inside.iter().find(|table| table.is_file()).unwrap_or(&options.file))?;
         let head = &reader.head;
         if options.metadata && head.metadata.is_none() {
             return Err(head.error("has no epistream metadata: another program wrote it").into());

@@ -92,7 +92,7 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     let (results, finished, mut summary) = test(&mut genotypes, options, parts, checkpoint.as_ref(), within)?;
     match finished {
         Some(finished) => finished.write(&results, &options.out, within)?,
-        None => results.table().write(&options.out)?,
+        None => context.during("Writing the results", || results.table().write(&options.out))?,
     }
     checkpoint.into_iter().for_each(Checkpoint::remove);
     summary.say(format!("Wrote {}", options.out.display()));
@@ -151,7 +151,8 @@ fn prepare(
     let (map, seen) = filter::survey(genotypes, context)?;
     let fitted = fitter.finish(genotypes, map, &seen, context)?;
     offered.candidates.metadata.map = seen.map;
-    offered.confirm(&options.candidates, &fitted, genotypes, context)?;
+    context
+        .during("Confirming the candidates", || offered.confirm(&options.candidates, &fitted, genotypes, context))?;
     Ok((offered, fitted))
 }
 

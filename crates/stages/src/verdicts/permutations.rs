@@ -8,9 +8,9 @@ use search::Combination;
 use stats::{NegLog10P, Score, inference::family_wise};
 use tables::{Candidates, Columns, Fingerprint, Permutations, Table};
 
-use super::Tester;
+use super::Judging;
 use crate::{
-    Context, Error, Result, checkpoint, filter,
+    Checkpoint, Context, Error, Genotypes, Result, checkpoint, filter,
     input::{distinct, relabelled},
     score::{Planned, Pools, Request, Scoring, Shard, calls_digest},
 };
@@ -19,7 +19,10 @@ use crate::{
 const NEAR_BEST: usize = 20;
 
 pub(super) struct Permuter<'a> {
-    pub tester: &'a Tester<'a>,
+    pub settings: &'a Judging,
+    pub genotypes: &'a Genotypes,
+    pub shard: Option<Shard>,
+    pub checkpoint: Option<&'a Checkpoint>,
     pub judge: &'a Judge<'a>,
     pub candidates: &'a Candidates,
     /// That of the search to repeat. `None` for a list from elsewhere, whose tests are repeated.
@@ -36,18 +39,18 @@ struct Pooled<'a> {
 impl Permuter<'_> {
     /// Gives each row its family-wise p-values.
     pub fn run(&self, rows: &mut [Judged], context: &Context) -> Result<Permutations> {
-        let Self { tester, judge, candidates, .. } = self;
+        let Self { judge, candidates, .. } = self;
         let searched = candidates.searched();
         let pools = Pools { variants: searched.variants.clone(), with: searched.with.clone() };
         let pooled = [&pools.variants].into_iter().chain(&pools.with).flat_map(|pool| pool.unfiltered());
         let variants = distinct(pooled.chain(candidates.members()));
-        let cohort = tester.genotypes.load_each(variants.iter().copied(), context)?;
+        let cohort = self.genotypes.load_each(variants.iter().copied(), context)?;
         let pooled = Pooled { pools, variants: &variants, cohort: &cohort };
 
         let plain = Draws::new(judge.null, &cohort, &variants);
         let best = ranking(rows).into_iter().map(|at| rows[at].combination);
         let with_effects =
-            plain.with_effects(&cohort, judge.map, &variants, best, tester.settings.alpha, context.progress)?;
+            plain.with_effects(&cohort, judge.map, &variants, best, self.settings.alpha, context.progress)?;
         let name = |effect: &Vec<VariantIndex>| {
             Vec::from_iter(effect.iter().map(|&member| cohort.member(member).variant.id.as_str())).join(" x ")
         };
@@ -62,14 +65,14 @@ impl Permuter<'_> {
 
         let digest = self.digest(context);
         let found =
-            self.repeat(|| format!("{digest} {:?} {:016x}", tester.shard, calls_digest(&cohort)), both, context)?;
+            self.repeat(|| format!("{digest} {:?} {:016x}", self.shard, calls_digest(&cohort)), both, context)?;
         let [interaction, association] = [0, 1].map(|test| ascending(found.iter().map(|maxima| maxima[test])));
         for row in rows {
             let tests = [(row.measures.interaction.full, &interaction), (row.measures.association, &association)];
             row.family_wise = tests.map(|(test, maxima)| test.neglog10p.map(|observed| family_wise(observed, maxima)));
         }
         let kept_effects = with_effects.effects.iter().map(name).collect();
-        Ok(Permutations { interaction, association, kept_effects, shard: tester.shard.map(Shard::get), digest })
+        Ok(Permutations { interaction, association, kept_effects, shard: self.shard.map(Shard::get), digest })
     }
 
     /// The maxima of each of this shard's permutations, from checkpoint to checkpoint.
@@ -79,7 +82,7 @@ impl Permuter<'_> {
         maxima: impl Fn(u32) -> Result<[f64; 2]>,
         context: &Context,
     ) -> Result<Vec<[f64; 2]>> {
-        let Tester { settings, shard, checkpoint, .. } = self.tester;
+        let Self { settings, shard, checkpoint, .. } = self;
         let [number, count] = shard.map_or([1, 1], Shard::get);
         let numbers = (number - 1..settings.permutations).step_by(count as usize);
         // As bits, which text keeps exactly.
@@ -107,7 +110,7 @@ impl Permuter<'_> {
     /// The best interaction and the best association that a search by these scores finds under a drawn trait.
     fn maxima(&self, pooled: &Pooled, drawn: &Outcome, scores: &[Score], context: &Context) -> Result<[f64; 2]> {
         let null = self.judge.null.refitted(drawn);
-        let scratch = self.tester.genotypes.scratch();
+        let scratch = self.genotypes.scratch();
         let by_class =
             (!drawn.is_quantitative).then(|| relabelled(pooled.cohort, pooled.variants, drawn, scratch, context));
         let by_class = by_class.transpose()?;
@@ -150,7 +153,7 @@ impl Permuter<'_> {
             Fingerprint::of_sequence(rows),
             Fingerprint::of_sequence(self.judge.null.residuals()),
         ];
-        checkpoint::digest(&(inputs, &metadata.searched, self.tester.settings, context.seed))
+        checkpoint::digest(&(inputs, &metadata.searched, self.settings, context.seed))
     }
 }
 

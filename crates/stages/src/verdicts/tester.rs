@@ -12,8 +12,7 @@ use super::{
 };
 use crate::{
     Checkpoint, Context, Genotypes, Result,
-    budget::check_bytes,
-    fit::Fitted,
+    fit::{Fitted, check_bytes},
     score::{Scoring, Shard},
 };
 
@@ -103,7 +102,9 @@ impl<'a> Tester<'a> {
         };
         if self.settings.permutations > 0 && !rows.is_empty() {
             let scoring = replication.is_none().then_some(&scoring);
-            let permuter = Permuter { tester: self, judge: &judge, candidates: &candidates, scoring };
+            let Self { settings, genotypes, shard, checkpoint } = *self;
+            let permuter =
+                Permuter { settings, genotypes, shard, checkpoint, judge: &judge, candidates: &candidates, scoring };
             testing.permutations = Some(permuter.run(&mut rows, context)?);
         }
 

@@ -4,7 +4,7 @@ use super::{Bound, Lanes, Screen, Tables, apart, chords::Chords, fit::Fit, level
 use crate::Tuning;
 
 /// What the scores have in common. The first to need a part works it out for a whole tray, in a loop without branches.
-pub(super) struct Shared<L, const N: usize> {
+pub(crate) struct Shared<L, const N: usize> {
     tuning: Tuning,
     chords: Chords,
     /// Of the rarer class's excess over the cohort's share. The statistic is G.
@@ -81,7 +81,7 @@ pub(crate) struct Sieve<'a, L, const N: usize> {
 
 impl<'a, L: Lanes, const N: usize> Sieve<'a, L, N> {
     /// Of the first vector of a tray.
-    pub(super) fn new(tray: &'a [Tables<L, N>], live: u32, screen: &'a Screen, shared: &'a mut Shared<L, N>) -> Self {
+    pub(crate) fn new(tray: &'a [Tables<L, N>], live: u32, screen: &'a Screen, shared: &'a mut Shared<L, N>) -> Self {
         Self { tables: &tray[0], live, tray, at: 0, screen, shared }
     }
 
