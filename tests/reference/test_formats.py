@@ -4,13 +4,15 @@ import os
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from packed import read_bed
 
 FORMATS = Path(os.environ["EPISTREAM_REFERENCE"]).resolve() / "formats"
-DESCRIPTIONS = r"(id|chrom|pos|allele|other_allele)(_\d)?"
+DESCRIPTIONS = r"(id|chrom|pos|allele|other_allele|info)(_\d)?"
+ORIENTED = ["cases", "controls", "cell_or", "cell_or_se", "additive_or"]
 AS_PLINK2 = ["--hard-call-threshold", "0.1"]
 TABLES = ["variants", "candidates", "results"]
 
@@ -26,7 +28,7 @@ AWKWARD["trait_quantitative"] = AWKWARD["trait_quantitative"]._replace(expect="o
 
 
 def statistics(folder, name):
-    """A table less what only some inputs can say: names, places and alleles."""
+    """A table less what only some inputs can say: names, places, alleles and the quality of imputation."""
     columns = pq.read_table(folder / f"{name}.parquet").to_pydict()
     return {name: cells for name, cells in columns.items() if not re.fullmatch(DESCRIPTIONS, name)}
 
@@ -44,10 +46,27 @@ def expected(epistream, tmp_path_factory):
     return out
 
 
+def assert_counts_alt(results, by_minor):
+    """A form without allele names holds copies of ALT, and its results count those."""
+    _, variants, _ = read_bed(FORMATS / "same/bed/cohort.bed")
+    ref = dict(zip(variants.id, variants.other_allele, strict=True))
+    for ours, theirs in zip(results.itertuples(), by_minor.itertuples(), strict=True):
+        members = [(theirs.id_1, theirs.allele_1), (theirs.id_2, theirs.allele_2)]
+        turned = [axis for axis, (name, allele) in enumerate(members) if allele == ref[name]]
+        assert list(ours.cases) == list(np.flip(theirs.cases.reshape(3, 3), turned).flat)
+        assert list(ours.controls) == list(np.flip(theirs.controls.reshape(3, 3), turned).flat)
+        assert ours.additive_or == pytest.approx(theirs.additive_or ** (-1) ** len(turned))
+
+
 def assert_same(epistream, expected, out, files, pheno):
     epistream("scan", *files, *(["--pheno", FORMATS / "same" / pheno] if pheno else []), "--out", out)
+    results = pd.read_parquet(out / "results.parquet")
+    keeps_coding = results.allele_1.isna().all()
     for name in TABLES:
-        assert differences(statistics(out, name), statistics(expected, name)) == []
+        allowed = ORIENTED if keeps_coding and name == "results" else []
+        assert set(differences(statistics(out, name), statistics(expected, name))) <= set(allowed)
+    if keeps_coding:
+        assert_counts_alt(results, pd.read_parquet(expected / "results.parquet"))
     ids = [pd.read_parquet(folder / "variants.parquet").id for folder in (out, expected)]
     assert list(ids[0]) == list(ids[1])
 

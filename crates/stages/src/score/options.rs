@@ -72,7 +72,7 @@ pub struct Scoring {
     pub score: Vec<Score>,
     /// The length of each score's list, or `all`
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = parse_top)]
-    #[schemars(extend("type" = ["integer", "string"]))]
+    #[schemars(extend("type" = ["integer", "string"], "pattern" = "^([0-9]+|all)$"))]
     pub top: usize,
     /// Leave out combinations with two members closer than this, such as 500kb or 5Mb
     #[arg(long, value_name = "BASES", value_parser = units::parse_bases)]
