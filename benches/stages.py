@@ -150,10 +150,11 @@ def covariates() -> None:
 
 
 def permutations() -> None:
-    """One permutation that keeps 100 main effects, beside one search."""
+    """One permutation that keeps 100 main effects, beside one search with no background to fit."""
     effects = "--main-effects 100 --main-odds-ratio 1.5"
     output(f"simulate --model DME-10 --variants 1000 --cases 10000 {effects} --out effects.bed")
-    search = seconds("score effects.bed --out c.parquet", 5)
+    search = seconds("score effects.bed --no-structure-check --out c.parquet", 5)
+    output("score effects.bed --out c.parquet")
     test = "test effects.bed --candidates c.parquet --out r.parquet --permutations"
     none, one, more = (seconds(f"{test} {count}", 3) for count in (0, 1, 21))
     row(f"{search:.3f} s", f"the first {(one - none) / search:.1f}x", f"each further {(more - one) / 20 / search:.1f}x")
@@ -194,10 +195,10 @@ def forecast() -> None:
         f"scan {large} {given} {made} --memory 3G --out scan",
         f"scan {cohort(5000, 4096)} --permutations 50 --out scan",
     ]:
-        said = re.findall(r"(?:about|up to) ([\d.]+ \w+)", output(f"{command} --dry-run"))
+        said = re.findall(r"(?:about|up to|Of that,) ([\d.]+ \w+)", output(f"{command} --dry-run"))
         start = time.perf_counter()
         heap, _ = peak_megabytes(command)
-        row(command, said[0], f"{time.perf_counter() - start:.2f} s", said[1], f"{heap} MB")
+        row(command, said[0], f"{time.perf_counter() - start:.2f} s", " less ".join(said[1:]), f"{heap} MB")
 
 
 def scale() -> None:

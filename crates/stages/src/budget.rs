@@ -1,7 +1,7 @@
 //! What a stage must hold whatever its budget. The rest of `--memory` goes to the packed genotypes and the search,
 //! which can do with little.
 
-use crate::{Context, Error, Genotypes, Result, units::bytes};
+use crate::{Context, Error, Genotypes, Result, Summary, units::bytes};
 
 /// The program, the readers' blocks, and a row group of a table.
 const BASE: u64 = 32 << 20;
@@ -33,6 +33,8 @@ pub struct Needs {
     parts: Vec<(u64, &'static str)>,
     /// What the data may add: hits beyond `--top`, and more checks at once.
     possible: u64,
+    /// The part of that which is for the hits.
+    flood: u64,
 }
 
 impl Needs {
@@ -43,12 +45,12 @@ impl Needs {
             (BASE + genotypes.samples().len() as u64 * SAMPLE, "the samples"),
             (variants * per_variant, "the variants"),
         ];
-        Self { parts, possible: 0 }
+        Self { parts, possible: 0, flood: 0 }
     }
 
     /// Those of a stage that holds only rows.
     pub fn of_rows(rows: u64, each: u64) -> Self {
-        Self { parts: vec![(BASE, "the program")], possible: 0 }.with_rows([rows, 0], each)
+        Self { parts: vec![(BASE, "the program")], possible: 0, flood: 0 }.with_rows([rows, 0], each)
     }
 
     /// Adds so many bytes, and those that there may be besides.
@@ -59,7 +61,8 @@ impl Needs {
     }
 
     /// Adds so many rows, and those that there may be besides.
-    pub fn with_rows(self, rows: [u64; 2], each: u64) -> Self {
+    pub fn with_rows(mut self, rows: [u64; 2], each: u64) -> Self {
+        self.flood += rows[1] * each;
         self.with(rows.map(|rows| rows * each), "the rows")
     }
 
@@ -70,6 +73,17 @@ impl Needs {
     /// The most that the stage can take, beside its packed genotypes and its search.
     pub fn most(&self) -> u64 {
         self.total() + self.possible
+    }
+
+    /// Follows a forecast of [`Needs::most`], which is far too high for a cohort with few hits.
+    pub fn caveat(&self) -> Summary {
+        let mut summary = Summary::default();
+        if self.flood > 0 {
+            let flood = bytes(self.flood);
+            summary.say(format!("Of that, {flood} are needed only if hits fill the lists to --max-significant"));
+        }
+        summary.count("memory_for_hits", self.flood);
+        summary
     }
 
     /// The context with what these needs leave of its memory. Fails if they leave nothing.

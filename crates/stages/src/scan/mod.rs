@@ -188,7 +188,7 @@ fn scan_into(mut genotypes: Genotypes, options: &Options, context: &Context) -> 
         let mut summary = prepared.summary();
         summary.extend(score::intention(searched));
         summary.extend(search.plus(spent + tests.seconds, needs.most() + tests.memory).summary(context));
-        summary.say("Hits add the time that they take to check");
+        summary.extend(needs.caveat()).say("Hits add the time that they take to check");
         return Ok((summary, None));
     }
     let beside = |kind: Kind| Checkpoint::beside(&options.out.join(kind.file_name()), &options.checkpoints);

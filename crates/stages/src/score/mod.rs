@@ -57,7 +57,7 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
         let (prepared, mut summary) = prepare(genotypes, options, within)?;
         let spent = started.elapsed().as_secs_f64();
         summary.extend(intention(prepared.planned().searched()));
-        summary.extend(prepared.forecast(within)?.plus(spent, needs.most()).summary(context));
+        summary.extend(prepared.forecast(within)?.plus(spent, needs.most()).summary(context)).extend(needs.caveat());
         return Ok(summary);
     }
     Output::check(&options.out)?;
