@@ -40,9 +40,13 @@ impl Formula for Interaction {
 
     #[inline(always)]
     fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) {
-        let df = least_interaction_df(&sieve.classes().sizes);
-        let limit = sieve.critical(df, Self::most_df(order_of(N)));
         let g = sieve.unexplained_g();
-        sieve.keep(g, limit);
+        // Few pairs reach even the limit on one df, so the others' df are not needed.
+        if N == 9 && g.reaching(sieve.critical_on_one_df()) == 0 {
+            sieve.live = 0;
+            return;
+        }
+        let df = least_interaction_df(&sieve.classes().sizes);
+        sieve.keep(g, sieve.critical(df, Self::most_df(order_of(N))));
     }
 }

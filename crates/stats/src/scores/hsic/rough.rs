@@ -1,7 +1,7 @@
 //! An upper bound on the guarded score, in half the time. It counts each difference between the classes twice, which
 //! is the most that the guard allows, and so needs no dependence within a class.
 
-use super::{ALIKE, DOSAGE, dependence, direct, faces};
+use super::{ALIKE, DOSAGE, TRAIT, UNLIKE, dependence, direct, faces};
 use crate::{
     screen::{Lanes, Tables},
     table::order_of,
@@ -12,7 +12,7 @@ pub(super) fn guarded_at_most<L: Lanes, const N: usize>(tables: &Tables<L, N>) -
     let m = tables.totals[0] + tables.totals[1];
     let zero = m.splat(0.0);
     let pairs = order_of(N) * (order_of(N) - 1) / 2;
-    let direct = m * direct(&tables.cells, tables.totals) * pairs as f64;
+    let direct = m * direct_at_most(tables) * pairs as f64;
     let mut score = zero;
     for (first, alike) in ALIKE[..N / 9].iter().enumerate() {
         // Strata that are alike share the least divisor that any order of the members could give them.
@@ -26,7 +26,7 @@ pub(super) fn guarded_at_most<L: Lanes, const N: usize>(tables: &Tables<L, N>) -
             let mut least = m;
             let mut left = alike;
             while left != 0 {
-                let [size, weight, dependence] = between_classes(&tables.cells, &faces[left.trailing_zeros() as usize]);
+                let [size, weight, dependence] = between_classes(tables, &faces[left.trailing_zeros() as usize]);
                 terms = dependence.mul_add(weight, terms);
                 least = least.min(size);
                 left &= left - 1;
@@ -40,11 +40,33 @@ pub(super) fn guarded_at_most<L: Lanes, const N: usize>(tables: &Tables<L, N>) -
     score
 }
 
+/// The direct term with the kernel's greatest eigenvalue in its place, which is that of a main effect. Above triples
+/// that would leave too many in doubt.
+#[inline(always)]
+fn direct_at_most<L: Lanes, const N: usize>(tables: &Tables<L, N>) -> L {
+    if N > 27 {
+        return direct(&tables.cells, tables.totals);
+    }
+    let [controls, cases] = tables.totals;
+    let m = controls + cases;
+    let odds = cases * controls.per_count();
+    let mut squares = [m.splat(0.0); 3];
+    for cells in tables.cells.as_chunks::<3>().0 {
+        for (sum, &[u, a]) in squares.iter_mut().zip(cells) {
+            let excess = u.negative_mul_add(odds, a);
+            *sum = excess.mul_add(excess, *sum);
+        }
+    }
+    let eigenvalue = (1.0 - UNLIKE) * (1.0 + 2.0 * UNLIKE).powi(order_of(N) as i32 - 1);
+    let scale = controls * (m * (m - 1.0)).per_count();
+    (squares[0] + squares[1] + squares[2]) * (scale * scale) * (TRAIT * eigenvalue)
+}
+
 /// A stratum's size, and the part of its term that differs between the classes: as a weight, and a [`dependence`].
 #[inline(always)]
-fn between_classes<L: Lanes, const N: usize>(cells: &[[L; 2]; N], face: &[usize; 9]) -> [L; 3] {
-    let controls = Corner::of(cells, face, 0);
-    let cases = Corner::of(cells, face, 1);
+fn between_classes<L: Lanes, const N: usize>(tables: &Tables<L, N>, face: &[usize; 9]) -> [L; 3] {
+    let controls = Corner::of(tables, face, 0);
+    let cases = Corner::of(tables, face, 1);
     let ratio = cases.samples * controls.minus_inverse;
     let mut differences = cases.covariances;
     for (difference, of_controls) in differences.iter_mut().zip(controls.covariances) {
@@ -71,16 +93,16 @@ struct Corner<L> {
 
 impl<L: Lanes> Corner<L> {
     #[inline(always)]
-    fn of<const N: usize>(cells: &[[L; 2]; N], face: &[usize; 9], class: usize) -> Self {
-        let mut counts = [cells[0][0]; 9];
+    fn of<const N: usize>(tables: &Tables<L, N>, face: &[usize; 9], class: usize) -> Self {
+        let mut counts = [tables.squares; 9];
         for at in 0..9 {
             // SAFETY: a face holds cells of its table.
-            counts[at] = unsafe { cells.get_unchecked(face[at]) }[class];
+            counts[at] = unsafe { tables.cells.get_unchecked(face[at]) }[class];
         }
         let [a, b, c, d, e, f, g, h, i] = counts;
         let rows = [d + e + f, g + h + i];
         let columns = [b + e + h, c + f + i];
-        let samples = (a + b + c + 1e-9) + (rows[0] + rows[1]);
+        let samples = if N == 9 { tables.totals[class] + 1e-9 } else { (a + b + c + 1e-9) + (rows[0] + rows[1]) };
         let minus_inverse = a.splat(-1.0) / samples;
         let mut covariances = [e, f, h, i];
         for (at, covariance) in covariances.iter_mut().enumerate() {
