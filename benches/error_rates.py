@@ -77,6 +77,15 @@ def on_scale(scale: Callable[[Floats], Floats], seed: int, prefix: Path) -> Any:
     return values.Design()
 
 
+def above_floor(seed: int, prefix: Path) -> Any:
+    """Two loci add 0.3 SD an allele and interact, and half of the values are at a limit of detection."""
+    rng = default_rng(seed)
+    calls = values.unlinked(rng, 250, 4_000, lowest=0.25)
+    trait = 0.3 * (calls[0] + calls[200] + values.checkerboard(calls[0], calls[200])) + rng.normal(size=4_000)
+    values.write(prefix, calls, np.maximum(trait, np.median(trait)))
+    return values.Design(planted=values.pair(0, 200))
+
+
 def with_outliers(rng: Generator, calls: Any) -> Floats:
     samples: int = calls.shape[1]
     return rng.normal(size=samples) + 8 * (rng.random(samples) < 0.005)
@@ -116,6 +125,10 @@ TWINS: dict[str, Scenario] = {name: values.SCENARIOS[name] for name in OF_LIABIL
     "duplicates_10_percent": partial(duplicates, 200),
     "exponential_scale": partial(on_scale, lambda trait: np.exp(trait / 2)),
     "saturating_scale": partial(on_scale, lambda trait: np.tanh(trait / 2)),
+    "floor": partial(on_scale, lambda trait: np.maximum(trait, 0.5)),
+    "floor_of_exponential": partial(on_scale, lambda trait: np.exp(np.maximum(trait, 1.5))),
+    "floor_and_ceiling": partial(on_scale, lambda trait: np.clip(trait, 0, 1.2)),
+    "true_above_floor": above_floor,
     "exposure_with_ancestry": partial(exposed, values, "ancestry"),
     "exposure_with_variance": partial(exposed, values, "variance"),
     "true_exposure": partial(exposed, values, "true"),

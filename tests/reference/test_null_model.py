@@ -133,9 +133,9 @@ def test_a_variant_by_an_exposure_is_a_regression_of_its_own(epistream, asthma, 
 # Chance alone makes about 4 cohorts in 100 false.
 NULL = """region_three_untyped region_mhc:q large_sibships large_sibships:q small_panel_unequal duplicates_10_percent
     hwe_failure_cases liability_large exponential_scale:q keller triples_with_tagged_pair triples_with_tagged_pair:q
-    overflow lognormal:q variance_locus:q exposure_with_ancestry exposure_with_variance:q"""
+    overflow lognormal:q variance_locus:q exposure_with_ancestry exposure_with_variance:q floor_of_exponential:q"""
 TRUE = """true_trans true_trans:q true_in_sibships true_in_sibships:q true_cis true_cis_multiplicative true_in_structure
-    true_in_overflow true_triple true_exposure true_exposure:q"""
+    true_in_overflow true_triple true_exposure true_exposure:q true_above_floor:q"""
 
 
 def test_made_artefacts_are_not_called_and_true_interactions_are(binary):

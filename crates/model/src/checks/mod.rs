@@ -4,6 +4,7 @@
 //! a signal cost one choice, and identical genotypes get one verdict.
 
 mod blocks;
+mod censoring;
 mod genotyping;
 mod memo;
 mod region;
@@ -41,7 +42,7 @@ pub(crate) struct Checks<'a> {
     map: &'a Map,
     control: Inflation,
     threshold: f64,
-    scales: Scales,
+    scales: Scales<'a>,
     components: Memo<Region, Vec<Variable>>,
     /// By the number of the null model's variables in them, and their blocks.
     fits: Memo<(usize, Vec<Terms>), Adjustment>,

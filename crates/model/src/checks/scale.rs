@@ -4,7 +4,8 @@ use genotypes::Cohort;
 use search::Combination;
 use stats::{NegLog10P, inference::interaction_on_scale};
 
-use crate::{Cells, Checked, Inflation, NullModel, Outcome, adjustment::Adjustment};
+use super::censoring::Censored;
+use crate::{Cells, Checked, Inflation, NullModel, Outcome, Variable, adjustment::Adjustment};
 
 /// The powers of the odds that are tried: from near the log odds, past a liability threshold, to adding risks.
 const POWERS: [f64; 7] = [0.05, 0.1, 0.15, 0.25, 0.4, 0.65, 1.0];
@@ -17,21 +18,24 @@ const SLIGHT_SHARE: f64 = 0.15;
 const VALUES_SHARE: f64 = 0.5;
 
 /// The other scales of a trait.
-pub(super) struct Scales {
+pub(super) struct Scales<'a> {
+    null: &'a NullModel,
     /// For a measurement, the null model of its normal ranks and, if it is positive, of its logarithm.
     fits: Vec<Adjustment>,
+    censored: Option<Censored>,
 }
 
-impl Scales {
-    pub fn new(null: &NullModel) -> Self {
+impl<'a> Scales<'a> {
+    pub fn new(null: &'a NullModel) -> Self {
         if !null.is_quantitative() {
-            return Self { fits: Vec::new() };
+            return Self { null, fits: Vec::new(), censored: None };
         }
         let values = &null.outcome.values;
         let logarithms =
             values.iter().all(|&value| value > 0.0).then(|| values.iter().map(|&value| libm::log(value)).collect());
-        let fit = |values| Adjustment::fit(&Outcome { values, ..null.outcome.clone() }, &null.variables());
-        Self { fits: [stats::normal_ranks(values)].into_iter().chain(logarithms).map(fit).collect() }
+        let ranks = stats::normal_ranks(values);
+        let fits = Vec::from_iter([ranks.clone()].into_iter().chain(logarithms).map(|values| refit(null, values)));
+        Self { null, censored: Censored::new(&ranks, &fits[0]), fits }
     }
 
     /// The share of a hit's χ² that is left on the scale that accounts for it, if one does. `adjusted` is the hit
@@ -52,8 +56,14 @@ impl Scales {
             return (share < SLIGHT_SHARE || share < ODDS_SHARE && is_chance).then_some(share);
         }
         let on_scale = |fit: &Adjustment| Checked::of(&fit.evidence(cohort, &[hit])[0].interaction(), control);
-        let weakest = self.fits.iter().filter_map(on_scale).map(|checked| checked.neglog10p.0).reduce(f64::min)?;
+        let uncensored = self.censored.as_ref().map(|seen| refit(self.null, seen.uncensored(cohort, hit.members())));
+        let tests = self.fits.iter().chain(&uncensored).filter_map(on_scale);
+        let weakest = tests.map(|checked| checked.neglog10p.0).reduce(f64::min)?;
         (weakest < VALUES_SHARE * adjusted.neglog10p.0)
             .then(|| NegLog10P(weakest).chi_square(adjusted.df) / adjusted.chi2)
     }
+}
+
+fn refit(null: &NullModel, values: Variable) -> Adjustment {
+    Adjustment::fit(&Outcome { values, ..null.outcome.clone() }, &null.variables())
 }
