@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the stages as users call them, and prints the tables of docs/performance.md and docs/clusters.md. Linux only.
+"""Times the stages as users call them, and prints the tables of docs/performance.md. Linux only.
 
 The cohorts are simulated into FOLDER on first use; those of `scale` take 8 GB.
 """
@@ -101,6 +101,14 @@ def commands() -> None:
                 table.setdefault(name, []).append(f"{seconds(command, repeats):.3f}")
     for name, cells in table.items():
         row(name, *cells)
+
+
+def scores() -> None:
+    """Each score alone and the default ones. With few samples, their share of the time is greatest."""
+    searches = [f"score {cohort(20_000, 800)}", f"score {cohort(500, 1600)} --order 3"]
+    for name in ["interaction", "product", "k2", "gini", "hsic-cr", "g", "mi", "lr", "js", "bdeu", "je", "bayes", ""]:
+        chosen = f"--score {name}" if name else ""
+        row(name or "default", *(f"{seconds(f'{search} {chosen} --out c.parquet', 3):.2f}" for search in searches))
 
 
 def start_on_one_core(command: str, niceness: int) -> int:
@@ -223,7 +231,7 @@ def memory() -> None:
 def main() -> None:
     tables = {
         table.__name__: table
-        for table in (commands, shards, covariates, permutations, biobank, forecast, scale, memory)
+        for table in (commands, scores, shards, covariates, permutations, biobank, forecast, scale, memory)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)

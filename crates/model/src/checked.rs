@@ -1,6 +1,6 @@
 //! The one p-value that decides a verdict.
 
-use std::f64::consts::LOG10_2;
+use std::{f64::consts::LOG10_2, fmt};
 
 use serde::{Deserialize, Serialize};
 use stats::NegLog10P;
@@ -20,6 +20,17 @@ impl Inflation {
     /// Both times a factor.
     pub(crate) fn times(self, factor: f64) -> Self {
         Self { full: self.full * factor, product: self.product * factor }
+    }
+}
+
+/// As it follows "divided by".
+impl fmt::Display for Inflation {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let [full, product] = [self.full, self.product].map(|lambda| format!("{lambda:.2}"));
+        match full == product {
+            true => write!(formatter, "{full}"),
+            false => write!(formatter, "{full} (the product test's by {product})"),
+        }
     }
 }
 

@@ -31,7 +31,7 @@ const MOST_BANDS: usize = 8;
 pub struct Diagnosis {
     /// λ given the covariates alone, and given the whole model. `None` with too few independent variants.
     pub inflation: Option<[Inflation; 2]>,
-    /// What the tests are divided by: what is left of λ, where that is more than chance.
+    /// What the tests are divided by: what is left of λ, where that is more than chance or there is a background.
     pub control: Inflation,
     /// Each set of samples with the same genotypes, by their places in the cohort.
     pub duplicates: Vec<Vec<usize>>,
@@ -66,10 +66,12 @@ impl Diagnosis {
         // A confounder inflates the tests before the background is fitted too. What shows only afterwards, once most
         // of the noise has gone, is the sum of many real interactions.
         let left = [0, 1].map(|test| if after[test].value < before[test].value { after[test] } else { before[test] });
-        if left.iter().any(|lambda| lambda.value > 1.0 + INFLATED * lambda.standard_error) {
-            let full = left[0].value.max(1.0);
+        // No fit takes all of a background, and a rest too small for λ to show still doubles the false hits.
+        let has_rest = !null.background().is_empty();
+        if has_rest || left.iter().any(|lambda| lambda.value > 1.0 + INFLATED * lambda.standard_error) {
+            let [full, product] = left.map(|lambda| lambda.value + f64::from(has_rest) * lambda.standard_error);
             // Relatives share the additive part of an interaction most, so the product is no less inflated.
-            diagnosis.control = Inflation { full, product: left[1].value.max(full) };
+            diagnosis.control = Inflation { full: full.max(1.0), product: product.max(full).max(1.0) };
         }
         Ok(diagnosis)
     }

@@ -61,11 +61,10 @@ impl Judge<'_> {
         }
         if !std::ptr::eq(fit, null.fit()) {
             let rough = test_each("Testing given the background", null.fit(), cohort, combinations, self.progress)?;
-            let pairs = Vec::from_iter(combinations.iter().copied().zip(rough));
-            let settle = |&(combination, rough): &(Combination, Interaction)| match self
-                .is_in_doubt(&rough, self.rules.control)
-            {
-                true => null.fit().exact_evidence(cohort, combination).interaction(),
+            let pairs = Vec::from_iter(rows.iter().zip(rough));
+            let control = self.rules.control;
+            let settle = |&(row, rough): &(&Judged, Interaction)| match self.is_in_doubt(row, &rough, control) {
+                true => null.fit().exact_evidence(cohort, row.combination).interaction(),
                 false => rough,
             };
             let settled = in_batches("Refitting", &pairs, Adjustment::BATCH, self.progress, |batch| {
@@ -74,7 +73,7 @@ impl Judge<'_> {
             rows.iter_mut().zip(settled).for_each(|(row, tests)| row.given_null = tests);
         }
         rows.par_iter_mut().for_each(|row| {
-            row.adjusted = Checked::of(&row.given_null, self.rules.control);
+            row.adjusted = row.better_of(&row.given_null, self.rules.control);
             row.decide(row.adjusted, Some(STRUCTURE.into()), &self.rules);
         });
 
@@ -171,10 +170,16 @@ impl Judge<'_> {
         if let (true, Cells::Classes(table)) = (self.rules.is_modified_g, &measures.cells) {
             measures.association = modified_g(table).into();
         }
+        // A pair's few terms leave its tests no more than their size.
+        let overfit = match &measures.cells {
+            Cells::Classes(table) if table.order() > 2 => stats::overfit(table),
+            _ => 1.0,
+        };
         Judged {
             combination,
+            overfit,
             given_null: measures.interaction,
-            unchecked: Checked::of(&measures.interaction, Inflation::NONE),
+            unchecked: Checked::of(&measures.interaction, Inflation::NONE.times(overfit)),
             adjusted: None,
             checked: None,
             false_discovery: None,
@@ -229,16 +234,16 @@ impl Judge<'_> {
         let is_doubtful = |row: &Judged| {
             let association = row.measures.association.neglog10p.unwrap_or_default().0;
             let tests = &row.measures.interaction;
-            self.is_in_doubt(tests, Inflation::NONE)
-                || self.is_in_doubt(tests, self.rules.control)
+            self.is_in_doubt(row, tests, Inflation::NONE)
+                || self.is_in_doubt(row, tests, self.rules.control)
                 || (association / self.rules.association_threshold.0 - 1.0).abs() < 0.02
         };
         let ranked = sorted_by(rows, 0..rows.len(), |row| strength(row.unchecked)).into_iter().enumerate();
         ranked.filter(|&(rank, at)| rank < best || is_doubtful(&rows[at])).map(|(_, at)| at).collect()
     }
 
-    fn is_in_doubt(&self, tests: &Interaction, control: Inflation) -> bool {
-        is_near(strength(Checked::of(tests, control)), self.rules.threshold.0)
+    fn is_in_doubt(&self, row: &Judged, tests: &Interaction, control: Inflation) -> bool {
+        is_near(strength(row.better_of(tests, control)), self.rules.threshold.0)
     }
 }
 

@@ -37,6 +37,8 @@ pub struct Judged {
     pub measures: Measures,
     /// The two tests given the whole null model.
     pub given_null: Interaction,
+    /// What the χ² of both are divided by, for the fit's having followed small cells.
+    pub overfit: f64,
     /// The better of the two: as measured; given the null model and genomic control; and given the blocks too.
     pub unchecked: Option<Checked>,
     pub adjusted: Option<Checked>,
@@ -56,6 +58,11 @@ pub struct Judged {
 impl Judged {
     pub fn is_lead(&self) -> bool {
         self.clump.is_none_or(|(_, is_lead)| is_lead)
+    }
+
+    /// The better of some tests of this combination, under genomic control.
+    pub(crate) fn better_of(&self, tests: &Interaction, control: Inflation) -> Option<Checked> {
+        Checked::of(tests, control.times(self.overfit))
     }
 
     /// Sets the row beside its discovery. An opposite pattern is no evidence for what was discovered.

@@ -82,6 +82,27 @@ impl Contrasts {
         values.iter_mut().zip(residuals).for_each(|(value, residual)| *value -= residual);
     }
 
+    /// Each cell's share of the degrees of freedom, which is 1 less its leverage.
+    pub fn shares(&self, variances: &[f64]) -> Vec<f64> {
+        let mut shares = vec![0.0; variances.len()];
+        let mut orthonormal: Vec<Vec<f64>> = Vec::new();
+        for at in 0..self.count {
+            let rows = self.rows.chunks_exact(self.width).zip(variances);
+            let mut contrast = Vec::from_iter(rows.map(|(row, variance)| row[at] * variance.sqrt()));
+            for earlier in &orthonormal {
+                let overlap = dot(&contrast, earlier);
+                add_scaled(&mut contrast, earlier, -overlap);
+            }
+            let length = dot(&contrast, &contrast).sqrt();
+            for (entry, share) in contrast.iter_mut().zip(&mut shares) {
+                *entry /= length;
+                *share += *entry * *entry;
+            }
+            orthonormal.push(contrast);
+        }
+        shares
+    }
+
     fn solve<'a>(
         &'a self,
         values: &[f64],

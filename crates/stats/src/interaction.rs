@@ -29,6 +29,17 @@ pub fn interaction_and_product(table: &Table) -> [Test; 2] {
     }
 }
 
+/// How many times too large both tests' χ² runs, because the fit follows the samples of small cells. It takes a share
+/// of each sample's variance that is the sample's leverage.
+pub fn overfit(table: &Table) -> f64 {
+    let cells = table.cells();
+    let contrasts = Contrasts::avoiding(table.order(), (0..cells.len()).filter(|&cell| cells[cell] == [0, 0]));
+    let variances = Vec::from_iter(cells.iter().map(|[controls, cases]| 1.0 / f64::from((controls + cases).max(1))));
+    let shares = contrasts.shares(&variances).into_iter().zip(variances);
+    let taken: f64 = shares.map(|(share, per_sample)| share * (1.0 - share) * per_sample).sum();
+    1.0 / (1.0 - taken / contrasts.count().max(1) as f64)
+}
+
 /// The fit without the interaction, on the cells that some contrast touches. Every other cell is fitted exactly.
 struct LowerOrder {
     sizes: Vec<f64>,

@@ -28,7 +28,7 @@ pub use bisection::first_where;
 pub use chi_square::{NegLog10P, Test};
 pub use f_test::FTest;
 pub use hardy_weinberg::{HardyWeinberg, inbreeding};
-pub use interaction::{interaction, interaction_and_product, product};
+pub use interaction::{interaction, interaction_and_product, overfit, product};
 pub use linkage::r2;
 pub use ranks::normal_ranks;
 pub use real::Real;

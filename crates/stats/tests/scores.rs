@@ -1,6 +1,6 @@
 //! Each score against its definition, worked literally.
 
-use epistream_stats::{Score, Table, Tuning, first_where, interaction, r2};
+use epistream_stats::{Score, Table, Tuning, first_where, interaction, overfit, r2};
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 
 fn values(score: Score, table: &Table) -> Vec<f64> {
@@ -176,4 +176,16 @@ fn the_guard_takes_away_what_linkage_alone_earns() {
     let linked = Table::new([400, 3, 0, 3, 300, 2, 0, 2, 60].map(|count| [count, count]).into());
     let [paper, guarded] = values(Score::HsicCr, &linked)[..] else { panic!() };
     assert!(paper > 0.05 && guarded < 1e-12);
+}
+
+#[test]
+fn equal_cells_are_overfitted_by_their_leverage() {
+    // By symmetry each cell of a triple has leverage 19/27, which its four samples share.
+    let table = Table::new(vec![[1, 3]; 27]);
+    assert!((1.0 / overfit(&table) - (1.0 - 19.0 / 27.0 / 4.0)).abs() < 1e-12);
+    // A 2 x 2 x 2 table has one contrast, on which cells bear by their variances: 1/2 for one, and 1/14 for the rest.
+    let corners = [1, 3, 4, 9, 10, 12, 13];
+    let cell = |at| if at == 0 { [1, 1] } else { [7 * u32::from(corners.contains(&at)); 2] };
+    let taken = 0.5 * 0.5 / 2.0 + 7.0 * (1.0 / 14.0) * (13.0 / 14.0) / 14.0;
+    assert!((1.0 / overfit(&Table::new((0..27).map(cell).collect())) - (1.0 - taken)).abs() < 1e-12);
 }

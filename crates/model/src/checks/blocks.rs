@@ -3,7 +3,7 @@
 use genotypes::{Cohort, CompactString, VariantIndex, format_compact};
 use search::{Combination, UNCALLED};
 
-use super::{Checks, STRUCTURE, region::Region};
+use super::{Checks, STRUCTURE, lower, region::Region};
 use crate::{
     Covariate, Map, NullModel, Variable,
     map::{chance_r2, r2},
@@ -63,7 +63,8 @@ impl Terms {
 }
 
 /// Every block worth trying against a hit.
-pub(super) fn around(hit: &Combination, cohort: &Cohort, map: &Map, null: &NullModel) -> Vec<Block> {
+pub(super) fn around(hit: &Combination, checks: &Checks) -> Vec<Block> {
+    let Checks { cohort, map, null, .. } = *checks;
     let members = hit.members();
     let mut suspects = Vec::from_iter(members.iter().flat_map(|&member| map.suspects(member)));
     suspects.sort_unstable();
@@ -71,7 +72,7 @@ pub(super) fn around(hit: &Combination, cohort: &Cohort, map: &Map, null: &NullM
     suspects.retain(|suspect| !members.contains(suspect));
     let least_r2 = chance_r2(cohort);
     let is_linked = |suspect: &VariantIndex| members.iter().any(|&member| r2(cohort, member, *suspect) > least_r2);
-    let (linked, others): (Vec<_>, Vec<_>) = suspects.into_iter().partition(is_linked);
+    let (linked, others): (Vec<_>, Vec<_>) = suspects.iter().copied().partition(is_linked);
     let of_variant = |variant: VariantIndex, within: &[VariantIndex], is_linked| Block {
         name: cohort.member(variant).variant.id.clone(),
         terms: Terms::Variant { variant, within: within.to_vec() },
@@ -97,6 +98,12 @@ pub(super) fn around(hit: &Combination, cohort: &Cohort, map: &Map, null: &NullM
         for others in without_two_of(members, &locus).filter(|others| !others.is_empty()) {
             blocks.extend(neighbours.iter().map(|&variant| of_variant(variant, &others, true)));
             blocks.extend((others.len() == 1).then(|| of_region(&others)));
+        }
+    }
+    for mut set in lower::tagged(members, &suspects, checks) {
+        if let Some(at) = set.iter().position(|variant| !members.contains(variant)) {
+            let variant = set.remove(at);
+            blocks.push(of_variant(variant, &set, true));
         }
     }
     // An exposure that is a covariate too would explain its own interaction.

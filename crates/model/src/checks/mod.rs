@@ -6,14 +6,17 @@
 mod blocks;
 mod censoring;
 mod genotyping;
+mod lower;
 mod memo;
 mod region;
 mod scale;
 mod selection;
 
+use std::sync::OnceLock;
+
 use genotypes::{Cohort, CompactString};
 use rayon::prelude::*;
-use search::Combination;
+use search::Response;
 
 pub(crate) use self::selection::Entered;
 use self::{blocks::Terms, memo::Memo, region::Region, scale::Scales, selection::Selection};
@@ -33,6 +36,9 @@ pub const GENOTYPING: &str = "genotyping";
 /// though it might slip under the threshold.
 const TRIVIAL_SHARE: f64 = 0.1;
 const TRIVIAL_LOSS: f64 = 0.5;
+/// Blocks only stand for causes. Where they leave less than this share of a hit, the rest is discounted in proportion,
+/// as what they would have taken had they been the causes themselves.
+const REMNANT_SHARE: f64 = 0.3;
 /// Kinship soaks up a strong locus too. The locus is named if it alone takes this share of what kinship does.
 const LOCAL_SHARE: f64 = 0.75;
 
@@ -43,6 +49,7 @@ pub(crate) struct Checks<'a> {
     control: Inflation,
     threshold: f64,
     scales: Scales<'a>,
+    residuals: OnceLock<Response>,
     components: Memo<Region, Vec<Variable>>,
     /// By the number of the null model's variables in them, and their blocks.
     fits: Memo<(usize, Vec<Terms>), Adjustment>,
@@ -67,6 +74,7 @@ impl<'a> Checks<'a> {
             control,
             threshold,
             scales: Scales::new(null),
+            residuals: OnceLock::new(),
             components: Memo::new(recent),
             fits: Memo::new(recent),
         }
@@ -111,15 +119,18 @@ impl<'a> Checks<'a> {
 
     /// A lead is refitted if it may stand, and a follower if its verdict is in doubt.
     fn retest(&self, fit: &Adjustment, hits: &[&Judged], are_followers: bool) -> Vec<Interaction> {
-        let hits = Vec::from_iter(hits.iter().map(|hit| hit.combination));
-        let settle = |(&hit, evidence): (&Combination, Evidence)| {
+        let settle = |(hit, evidence): (&&Judged, Evidence)| {
             let rough = evidence.interaction();
-            let level = strength(Checked::of(&rough, self.control));
+            let level = strength(hit.better_of(&rough, self.control));
             let is_doubtful = is_near(if are_followers { level } else { level.min(self.threshold) }, self.threshold);
-            if fit.needs_refits() && is_doubtful { fit.exact_evidence(self.cohort, hit).interaction() } else { rough }
+            let exact = || fit.exact_evidence(self.cohort, hit.combination).interaction();
+            if fit.needs_refits() && is_doubtful { exact() } else { rough }
         };
-        let batches = hits.par_chunks(Adjustment::BATCH);
-        batches.flat_map_iter(|batch| batch.iter().zip(fit.evidence(self.cohort, batch)).map(settle)).collect()
+        let test = |batch: &[&Judged]| -> Vec<Interaction> {
+            let combinations = Vec::from_iter(batch.iter().map(|hit| hit.combination));
+            batch.iter().zip(fit.evidence(self.cohort, &combinations)).map(settle).collect()
+        };
+        hits.par_chunks(Adjustment::BATCH).flat_map_iter(test).collect()
     }
 
     /// `given_blocks` is the hit's test given the blocks that entered, with the name of the greatest. `left` is the
@@ -134,12 +145,13 @@ impl<'a> Checks<'a> {
         if genotyping::is_miscalled(self.cohort, self.map, &hit.combination, adjusted.chi2) {
             return Finding { checked: Some(adjusted.annulled()), cause: Some(GENOTYPING.into()) };
         }
-        let loss = |tests: &Interaction| adjusted.neglog10p.0 - strength(Checked::of(tests, self.control));
+        let loss = |tests: &Interaction| adjusted.neglog10p.0 - strength(hit.better_of(tests, self.control));
         let given_blocks =
             given_blocks.filter(|given| loss(given.0) > TRIVIAL_LOSS.max(TRIVIAL_SHARE * adjusted.neglog10p.0));
         let tests = given_blocks.map_or(&hit.given_null, |given| given.0);
-        let control = self.control.times(1.0 / left.unwrap_or(1.0).max(1e-9));
-        let checked = Checked::of(tests, control).unwrap_or(adjusted.annulled());
+        let believed = ((1.0 - loss(tests) / adjusted.neglog10p.0) / REMNANT_SHARE).min(1.0);
+        let control = self.control.times(1.0 / (believed * left.unwrap_or(1.0)).max(1e-9));
+        let checked = hit.better_of(tests, control).unwrap_or(adjusted.annulled());
         // A locus that accounts for a hit often leaves a table that some scale fits too.
         let by_blocks = given_blocks.filter(|given| left.is_none() || loss(given.0) > adjusted.neglog10p.0 / 2.0);
         let cause = by_blocks.map(|given| given.1.clone()).or(left.map(|_| SCALE.into()));

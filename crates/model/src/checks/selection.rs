@@ -68,8 +68,8 @@ impl<'a> Selection<'a> {
 
     /// Adds blocks for as long as one matters.
     pub fn extend(&mut self, hit: &Combination) {
-        let Checks { cohort, map, null, .. } = self.checks;
-        let mut blocks = blocks::around(hit, cohort, map, null);
+        let cohort = self.checks.cohort;
+        let mut blocks = blocks::around(hit, self.checks);
         while self.entered.len() < MOST_BLOCKS && !blocks.is_empty() {
             let lens = self.fit().lens(cohort, hit.members());
             let before = lens.with(&[]);

@@ -1,5 +1,6 @@
 //! A Methods paragraph for a paper, from a run's own settings and counts.
 
+use model::Inflation;
 use model::Verdict;
 use report::{
     Lambda, Methods, Overview,
@@ -165,9 +166,9 @@ fn tests(run: &Provenance) -> String {
 }
 
 fn checks(run: &Provenance) -> String {
-    let control = run.testing.genomic_control.full;
-    let control =
-        (control > 1.0).then(|| format!("Each χ² was divided by {control:.2} for genomic control ({DEVLIN})."));
+    let control = run.testing.genomic_control;
+    let control = (control != Inflation::NONE)
+        .then(|| format!("Each χ² was divided by {control} for genomic control ({DEVLIN})."));
     let blocks = (run.testing.phantom_check == Check::Done).then(|| {
         "Hits were tested again given any other variant, region or covariate interaction that accounted for part of \
          them, and on other scales of the trait."

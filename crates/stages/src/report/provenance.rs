@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use model::Inflation;
 use report::{Attrition, Lambda, Loss, Settings, Study, words::listed};
 use serde_json::Value;
 use stats::TraitKind;
@@ -172,8 +173,8 @@ impl<'a> Provenance<'a> {
         let skipped = checks.into_iter().filter(|(_, check)| matches!(check, Check::Off | Check::TooFewVariants));
         let mut notes =
             Vec::from_iter(skipped.map(|(name, check)| format!("The check for {name} {}.", check.description())));
-        if testing.genomic_control.full > 1.0 {
-            notes.push(format!("Genomic control divided the checked χ² by {:.2}.", testing.genomic_control.full));
+        if testing.genomic_control != Inflation::NONE {
+            notes.push(format!("Genomic control divided the checked χ² by {}.", testing.genomic_control));
         }
         if let Some(permutations) = testing.permutations.as_ref().filter(|_| self.permutation_threshold().is_none()) {
             let count = grouped(permutations.interaction.len());

@@ -46,7 +46,7 @@ pub fn summarise(results: &Results, others: [usize; Verdict::ALL.len()]) -> Summ
     }
     summary.say(threshold).count("threshold_neglog10p", testing.interaction_threshold);
     if testing.genomic_control != Inflation::NONE {
-        summary.say(format!("Genomic control: checked χ² are divided by {:.2}", testing.genomic_control.full));
+        summary.say(format!("Genomic control: checked χ² are divided by {}", testing.genomic_control));
     }
     summary.lines.extend(testing.permutations.iter().map(|permutations| of_permutations(permutations, alpha)));
     if testing.phantom_check == Check::Off {
