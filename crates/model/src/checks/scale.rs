@@ -10,7 +10,7 @@ use crate::{Cells, Checked, Inflation, NullModel, Outcome, Variable, adjustment:
 /// The powers of the odds that are tried: from near the log odds, past a liability threshold, to adding risks.
 const POWERS: [f64; 7] = [0.05, 0.1, 0.15, 0.25, 0.4, 0.65, 1.0];
 /// A scale of the odds accounts for a table if it leaves this share of G, and no more than chance could at this level.
-const ODDS_SHARE: f64 = 0.3;
+const ODDS_SHARE: f64 = 0.4;
 const EXPLAINED: f64 = 0.01;
 /// Or if it leaves so little that the rest may be the scale's being only nearly right.
 const SLIGHT_SHARE: f64 = 0.15;
