@@ -36,8 +36,8 @@ pub const GENOTYPING: &str = "genotyping";
 /// though it might slip under the threshold.
 const TRIVIAL_SHARE: f64 = 0.1;
 const TRIVIAL_LOSS: f64 = 0.5;
-/// Blocks only stand for causes. Where they leave less than this share of a hit, the rest is discounted in proportion,
-/// as what they would have taken had they been the causes themselves.
+/// Blocks only stand for causes. Where they leave less than this share of a hit, a rest that would pass is
+/// discounted in proportion, as what they would have taken had they been the causes themselves.
 const REMNANT_SHARE: f64 = 0.3;
 /// Kinship soaks up a strong locus too. The locus is named if it alone takes this share of what kinship does.
 const LOCAL_SHARE: f64 = 0.75;
@@ -149,7 +149,9 @@ impl<'a> Checks<'a> {
         let given_blocks =
             given_blocks.filter(|given| loss(given.0) > TRIVIAL_LOSS.max(TRIVIAL_SHARE * adjusted.neglog10p.0));
         let tests = given_blocks.map_or(&hit.given_null, |given| given.0);
-        let believed = ((1.0 - loss(tests) / adjusted.neglog10p.0) / REMNANT_SHARE).min(1.0);
+        let remnant = adjusted.neglog10p.0 - loss(tests);
+        let believed =
+            if remnant < self.threshold { 1.0 } else { (remnant / adjusted.neglog10p.0 / REMNANT_SHARE).min(1.0) };
         let control = self.control.times(1.0 / (believed * left.unwrap_or(1.0)).max(1e-9));
         let checked = hit.better_of(tests, control).unwrap_or(adjusted.annulled());
         // A locus that accounts for a hit often leaves a table that some scale fits too.
