@@ -5,7 +5,10 @@
 
 use std::sync::LazyLock;
 
-use crate::{MAX_ORDER, cell_count};
+use fearless_simd::dispatch;
+use runtime::simd;
+
+use crate::{MAX_ORDER, cell_count, inference::dot};
 
 /// Contrasts have small whole coefficients, so one below this is 0 but for rounding.
 const ZERO: f64 = 1e-9;
@@ -18,10 +21,17 @@ static ALL: LazyLock<Vec<Vec<f64>>> = LazyLock::new(|| {
             |member| [[-1.0, 1.0, 0.0], [-1.0, 0.0, 1.0]][contrast >> member & 1][cell / cell_count(member) % 3];
         (0..order).map(of_member).product()
     };
-    let rows =
-        |order| (0..cell_count(order) << order).map(|at| coefficient(order, at >> order, at % (1 << order))).collect();
+    let rows = |order| {
+        let width = width(order);
+        (0..cell_count(order) * width).map(|at| coefficient(order, at / width, at % width)).collect()
+    };
     (0..=MAX_ORDER).map(rows).collect()
 });
+
+/// The room for contrasts in each cell's row, which are taken four at a time.
+fn width(order: usize) -> usize {
+    (1 << order).max(4)
+}
 
 /// Independent contrasts of the cells, all of which the model holds at 0.
 #[derive(Clone)]
@@ -35,8 +45,8 @@ pub(crate) struct Contrasts {
 impl Contrasts {
     /// Those of the highest-order term that avoid the empty cells.
     pub fn avoiding(order: usize, empty_cells: impl Iterator<Item = usize>) -> Self {
-        let width = 1 << order;
-        let mut contrasts = Self { rows: ALL[order].clone(), width, count: width };
+        let width = width(order);
+        let mut contrasts = Self { rows: ALL[order].clone(), width, count: 1 << order };
         for empty in empty_cells {
             let mut values = [0.0; MOST];
             values[..width].copy_from_slice(&contrasts.rows[empty * width..][..width]);
@@ -73,13 +83,14 @@ impl Contrasts {
 
     /// What weighted least squares leaves of the cells' values, which have these variances.
     pub fn residuals(&self, values: &[f64], variances: &[f64]) -> Vec<f64> {
-        self.solve(values, variances, &mut Vec::new()).collect()
+        let mut residuals = values.to_vec();
+        self.solve(&mut residuals, variances, false);
+        residuals
     }
 
-    /// Moves the values onto the model by weighted least squares. `system` is room for the equations.
-    pub fn project(&self, values: &mut [f64], variances: &[f64], system: &mut Vec<f64>) {
-        let residuals = self.solve(values, variances, system);
-        values.iter_mut().zip(residuals).for_each(|(value, residual)| *value -= residual);
+    /// Moves the values onto the model by weighted least squares.
+    pub fn project(&self, values: &mut [f64], variances: &[f64]) {
+        self.solve(values, variances, true);
     }
 
     /// Each cell's share of the degrees of freedom, which is 1 less its leverage.
@@ -103,37 +114,55 @@ impl Contrasts {
         shares
     }
 
-    fn solve<'a>(
-        &'a self,
-        values: &[f64],
-        variances: &'a [f64],
-        system: &mut Vec<f64>,
-    ) -> impl Iterator<Item = f64> + use<'a> {
-        let count = self.count;
-        let rows = || self.rows.chunks_exact(self.width).map(move |row| &row[..count]);
-        // The upper triangle of the contrasts' covariance, and their values.
-        system.clear();
-        system.resize(count * count, 0.0);
-        let mut multipliers = [0.0; MOST];
-        for ((row, &value), variance) in rows().zip(values).zip(variances) {
-            for j in (0..count).filter(|&j| row[j] != 0.0) {
-                add_scaled(&mut system[j * count + j..], &row[j..], row[j] * variance);
-                multipliers[j] += row[j] * value;
+    /// Replaces the values with their fit, or else with their residuals.
+    fn solve(&self, values: &mut [f64], variances: &[f64], keeps_fit: bool) {
+        dispatch!(simd::level(), _ => match self.count {
+            ..=4 => self.solve_within::<4>(values, variances, keeps_fit),
+            5..=8 => self.solve_within::<8>(values, variances, keeps_fit),
+            9..=16 => self.solve_within::<16>(values, variances, keeps_fit),
+            _ => self.solve_within::<MOST>(values, variances, keeps_fit),
+        })
+    }
+
+    /// Works on `W` contrasts, whether or not they are in use, since loops of a fixed length are several times faster.
+    #[inline(always)]
+    fn solve_within<const W: usize>(&self, values: &mut [f64], variances: &[f64], keeps_fit: bool) {
+        let count = self.count.min(W);
+        let rows = || self.rows.chunks_exact(self.width).map(|row| row.first_chunk::<W>().expect("it is that wide"));
+        // The contrasts' covariance, and their values.
+        let mut system = [[0.0; W]; W];
+        for (four, first) in system.as_chunks_mut::<4>().0.iter_mut().zip((0..count).step_by(4)) {
+            let mut sums = [[0.0; W]; 4];
+            for (row, variance) in rows().zip(variances) {
+                for (at, sums) in sums.iter_mut().enumerate() {
+                    add_scaled(sums, row, row[first + at] * variance);
+                }
             }
+            *four = sums;
         }
+        let mut left = [0.0; W];
+        rows().zip(&*values).for_each(|(row, &value)| add_scaled(&mut left, row, value));
+        // Each row becomes its pivot's factors, which the symmetry makes a column too.
+        let mut multipliers = [0.0; W];
         for j in 0..count {
-            let (pivot, below) = system[j * count..].split_at_mut(count);
+            let pivot = system[j];
+            system[j] = pivot.map(|entry| entry / pivot[j]);
+            multipliers[j] = left[j] / pivot[j];
+            add_scaled(&mut left, &pivot, -multipliers[j]);
             for i in j + 1..count {
-                let factor = pivot[i] / pivot[j];
-                add_scaled(&mut below[(i - j - 1) * count + i..], &pivot[i..], -factor);
-                multipliers[i] -= factor * multipliers[j];
+                let factor = system[j][i];
+                add_scaled(&mut system[i], &pivot, -factor);
             }
         }
         for j in (0..count).rev() {
-            let row = &system[j * count..][..count];
-            multipliers[j] = (multipliers[j] - dot(&row[j + 1..], &multipliers[j + 1..])) / row[j];
+            for i in 0..j {
+                multipliers[i] -= system[i][j] * multipliers[j];
+            }
         }
-        rows().zip(variances).map(move |(row, variance)| variance * dot(row, &multipliers))
+        for ((row, value), variance) in rows().zip(values).zip(variances) {
+            let residual = variance * dot(row, &multipliers);
+            *value = if keeps_fit { *value - residual } else { residual };
+        }
     }
 
     /// Keeps the combinations of the contrasts that vanish on a term, on which each has one of these values.
@@ -152,10 +181,7 @@ impl Contrasts {
     }
 }
 
+#[inline(always)]
 fn add_scaled(sums: &mut [f64], terms: &[f64], factor: f64) {
     sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += factor * term);
-}
-
-fn dot(left: &[f64], right: &[f64]) -> f64 {
-    left.iter().zip(right).map(|(left, right)| left * right).sum()
 }

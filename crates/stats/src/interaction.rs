@@ -1,9 +1,13 @@
 //! The tests of the highest-order term, against the logistic model that holds every term below it.
 
+use fearless_simd::dispatch;
+use runtime::simd;
+
 use crate::{
     Table, Test,
     association::log_likelihood,
     contrasts::Contrasts,
+    inference::Estimate,
     logistic::{Fit, Outcomes, Subspace},
 };
 
@@ -33,11 +37,15 @@ pub fn interaction_and_product(table: &Table) -> [Test; 2] {
 /// of each sample's variance that is the sample's leverage.
 pub fn overfit(table: &Table) -> f64 {
     let cells = table.cells();
-    let contrasts = Contrasts::avoiding(table.order(), (0..cells.len()).filter(|&cell| cells[cell] == [0, 0]));
+    let contrasts = contrasts_of(table);
     let variances = Vec::from_iter(cells.iter().map(|[controls, cases]| 1.0 / f64::from((controls + cases).max(1))));
     let shares = contrasts.shares(&variances).into_iter().zip(variances);
     let taken: f64 = shares.map(|(share, per_sample)| share * (1.0 - share) * per_sample).sum();
     1.0 / (1.0 - taken / contrasts.count().max(1) as f64)
+}
+
+fn contrasts_of(table: &Table) -> Contrasts {
+    Contrasts::avoiding(table.order(), (0..table.cells().len()).filter(|&cell| table.cells()[cell] == [0, 0]))
 }
 
 /// The fit without the interaction, on the cells that some contrast touches. Every other cell is fitted exactly.
@@ -55,7 +63,7 @@ impl LowerOrder {
     /// Fails with the test of a table that leaves nothing to fit.
     fn fit(table: &Table) -> Result<Self, Test> {
         let cells = table.cells();
-        let mut contrasts = Contrasts::avoiding(table.order(), (0..cells.len()).filter(|&cell| cells[cell] == [0, 0]));
+        let mut contrasts = contrasts_of(table);
         if contrasts.count() == 0 || table.totals().contains(&0) {
             return Err(Test { g: 0.0, pearson: 0.0, df: contrasts.count() as u32 });
         }
@@ -65,18 +73,17 @@ impl LowerOrder {
         let cases = column(&|cell| f64::from(cells[cell][1]));
 
         // The start is the model nearest to the smoothed log odds of the cells.
-        let smoothed = |cell: usize| cells[cell].map(|count| f64::from(count) + 0.5);
-        let mut start = column(&|cell| libm::log(smoothed(cell)[1] / smoothed(cell)[0]));
+        let smoothed = Vec::from_iter(touched.iter().map(|&cell| Estimate::of_odds(cells[cell])));
+        let mut start = Vec::from_iter(smoothed.iter().map(|odds| odds.value));
         let mut model = Model {
             contrasts,
             least_weight: LEAST_WEIGHT * f64::from(table.samples()),
-            variances: column(&|cell| 1.0 / smoothed(cell)[1] + 1.0 / smoothed(cell)[0]),
-            system: Vec::new(),
+            variances: smoothed.iter().map(|odds| odds.standard_error.powi(2)).collect(),
         };
         model.project(&mut start);
         let outcomes = Outcomes { sizes: &sizes, cases: &cases };
         let mut fit = Fit::at(outcomes, start);
-        fit.improve(outcomes, &mut model);
+        model.improve(&mut fit, outcomes);
         Ok(Self {
             products: column(&|cell| product_of_copies(cell, table.order())),
             saturated_deviance: -2.0 * touched.iter().map(|&cell| log_likelihood(cells[cell])).sum::<f64>(),
@@ -107,7 +114,7 @@ impl LowerOrder {
             return interaction;
         }
         let without = self.fit.deviance;
-        let pearson = self.fit.improve(Outcomes { sizes: &self.sizes, cases: &self.cases }, &mut self.model);
+        let pearson = self.model.improve(&mut self.fit, Outcomes { sizes: &self.sizes, cases: &self.cases });
         Test { g: (without - self.fit.deviance).clamp(0.0, interaction.g), pearson, df: 1 }
     }
 }
@@ -123,17 +130,20 @@ struct Model {
     least_weight: f64,
     /// Of each cell's log odds.
     variances: Vec<f64>,
-    /// Room for the normal equations.
-    system: Vec<f64>,
 }
 
 impl Model {
-    fn project(&mut self, target: &mut [f64]) {
-        self.contrasts.project(target, &self.variances, &mut self.system);
+    fn improve(&mut self, fit: &mut Fit, outcomes: Outcomes) -> f64 {
+        dispatch!(simd::level(), _ => fit.improve(outcomes, self))
+    }
+
+    fn project(&self, target: &mut [f64]) {
+        self.contrasts.project(target, &self.variances);
     }
 }
 
 impl Subspace for Model {
+    #[inline(always)]
     fn aim(&mut self, fit: &Fit, target: &mut [f64]) {
         for (cell, variance) in self.variances.iter_mut().enumerate() {
             *variance = 1.0 / fit.weights[cell].max(self.least_weight);

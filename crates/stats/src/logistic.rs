@@ -7,6 +7,10 @@
 const TOLERANCE: f64 = 2e-8;
 const MOST_STEPS: usize = 200;
 const MOST_HALVINGS: i32 = 40;
+/// Towards separation a step gains 2 (1 − 1/e) of what it promises, and moves the log odds by only 1.
+const SEPARATING: f64 = 1.25;
+/// The multiples of such a step that are then tried.
+const FURTHER: [f64; 2] = [3.0, 6.0];
 
 /// The log odds that a model can express.
 pub(crate) trait Subspace {
@@ -50,11 +54,15 @@ impl Fit {
         let mut score = None;
         for _ in 0..MOST_STEPS {
             model.aim(self, &mut target);
-            score.get_or_insert_with(|| self.promised_gain(&target));
+            let promised = self.promised_gain(&target);
+            score.get_or_insert(promised);
             let Some(gain) = self.step_towards(&target, outcomes, &mut trial) else { break };
             std::mem::swap(self, &mut trial);
             if gain < TOLERANCE {
                 break;
+            }
+            if gain > SEPARATING * promised {
+                self.go_further(&mut target, outcomes, &mut trial);
             }
         }
         score.unwrap_or_default()
@@ -64,6 +72,24 @@ impl Fit {
     pub(crate) fn promised_gain(&self, target: &[f64]) -> f64 {
         let moves = target.iter().zip(&self.log_odds).map(|(to, from)| to - from);
         moves.zip(&self.residuals).map(|(shift, residual)| shift * residual).sum::<f64>().max(0.0)
+    }
+
+    /// Repeats the step that led here from `trial`, ever longer, while that gains. `step` is room.
+    #[inline(always)]
+    fn go_further(&mut self, step: &mut [f64], outcomes: Outcomes, trial: &mut Self) {
+        for ((step, to), from) in step.iter_mut().zip(&self.log_odds).zip(&trial.log_odds) {
+            *step = to - from;
+        }
+        for length in FURTHER {
+            for ((value, from), step) in trial.log_odds.iter_mut().zip(&self.log_odds).zip(&*step) {
+                *value = from + step * length;
+            }
+            trial.evaluate(outcomes);
+            if trial.deviance >= self.deviance - TOLERANCE {
+                break;
+            }
+            std::mem::swap(self, trial);
+        }
     }
 
     /// Halves the step until it does no harm, leaves its end in `trial`, and returns the deviance gained.
