@@ -31,11 +31,7 @@ impl Formula for Interaction {
 
     #[inline(always)]
     fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
-        let df = least_interaction_df(&sieve.tables.sizes());
-        Bound {
-            value: deviance::of_interaction(sieve.tables, sieve.critical(df, Self::most_df(order_of(N))), sieve.live),
-            df: Some(df),
-        }
+        Bound { value: deviance::of_interaction(sieve.tables), df: Some(least_interaction_df(&sieve.tables.sizes())) }
     }
 
     #[inline(always)]

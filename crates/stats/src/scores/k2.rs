@@ -38,8 +38,13 @@ impl Formula for K2 {
     fn sift<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) {
         let pooled = pooled_penalty(sieve.tables);
         let classes = sieve.classes();
-        let gain = classes.statistic * 0.5 + pooled - rough_penalty(&classes.sizes);
+        let half_g = classes.statistic * 0.5;
+        let gain = half_g + pooled - rough_penalty(&classes.sizes);
         sieve.keep(gain, sieve.cutoff());
+        // Small cells are often of one class, and then lose more than their sizes tell.
+        if N > 9 && sieve.live != 0 {
+            sieve.keep(half_g - close_penalty(sieve.tables), sieve.cutoff());
+        }
     }
 }
 
@@ -58,8 +63,9 @@ fn k2(table: &Table) -> [f64; 2] {
 fn close_penalty<L: Lanes, const N: usize>(tables: &Tables<L, N>) -> L {
     // The margin covers the rough reciprocal in every ratio.
     let mut sum = tables.squares.constant(-L::ROUGHNESS * N as f64);
-    for &cell in &tables.cells {
-        sum = sum + ratio(cell, TAU, STEEPEST).ln();
+    for &[first, second, third] in tables.cells.as_chunks().0 {
+        let product = ratio(first, TAU, STEEPEST) * ratio(second, TAU, STEEPEST) * ratio(third, TAU, STEEPEST);
+        sum = sum + product.min(product.splat(f32::MAX)).ln();
     }
     sum * 0.5 - pooled_penalty(tables)
 }

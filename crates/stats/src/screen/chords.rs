@@ -84,7 +84,7 @@ impl Chords {
         // An error in t, which is a rough quotient, must not take r below a falling chord.
         let chord = zero.splat(self.chord + 2.0 * L::ROUGHNESS as f32 * self.chord.abs());
         let mut squares = [zero; 3];
-        let mut g = [zero; 3];
+        let mut beyond_centre = [zero; 3];
         for three in 0..N / 3 {
             for at in 0..3 {
                 let cell = 3 * three + at;
@@ -92,11 +92,13 @@ impl Chords {
                 visit(cell, size, excess);
                 let square = excess * t;
                 squares[at] = squares[at] + square;
-                g[at] = square.mul_add(t.mul_add(t.mul_add(curve, tangent).min(chord), centre), g[at]);
+                beyond_centre[at] = (square * t).mul_add(t.mul_add(curve, tangent).min(chord), beyond_centre[at]);
             }
         }
+        let squares = squares[0] + squares[1] + squares[2];
+        let g = squares.mul_add(centre, beyond_centre[0] + beyond_centre[1] + beyond_centre[2]);
         // The margin covers the rough t, once in the square and twice in the parabola.
-        [(g[0] + g[1] + g[2]) * (1.0 + 2.0 * L::ROUGHNESS) + NEAR_ZERO, squares[0] + squares[1] + squares[2]]
+        [g * (1.0 + 2.0 * L::ROUGHNESS) + NEAR_ZERO, squares]
     }
 
     /// A cell's size n, its excess n t of the rarer class, and t.

@@ -18,16 +18,16 @@ pub(crate) fn of_association<L: Lanes, const N: usize>(tables: &Tables<L, N>) ->
     against(&tables.cells, &[cases / controls; N])
 }
 
-/// The fit stops once no lane of `live` reaches the limit.
 #[inline(always)]
-pub(crate) fn of_interaction<L: Lanes, const N: usize>(tables: &Tables<L, N>, limit: L, live: u32) -> L {
-    fit_lower_order(tables, limit, live).0
+pub(crate) fn of_interaction<L: Lanes, const N: usize>(tables: &Tables<L, N>) -> L {
+    against(&tables.cells, &fit_lower_order(tables))
 }
 
 /// As [`of_interaction`], for the product term alone.
 #[inline(always)]
-pub(crate) fn of_product<L: Lanes, const N: usize>(tables: &Tables<L, N>, limit: L, live: u32) -> L {
-    let (whole, odds) = fit_lower_order(tables, limit, live);
+pub(crate) fn of_product<L: Lanes, const N: usize>(tables: &Tables<L, N>) -> L {
+    let odds = fit_lower_order(tables);
+    let whole = against(&tables.cells, &odds);
     let sizes = tables.sizes();
     let mut weights = sizes;
     let mut residuals = sizes;
@@ -48,22 +48,17 @@ pub(crate) fn of_product<L: Lanes, const N: usize>(tables: &Tables<L, N>, limit:
     whole.or_less(against(&smoothed, &odds) + least.if_below(least.splat(0.0), least.splat(f32::INFINITY)))
 }
 
-/// A bound on the interaction's G, and odds without the interaction.
+/// Odds without the interaction.
 #[inline(always)]
-fn fit_lower_order<L: Lanes, const N: usize>(tables: &Tables<L, N>, limit: L, live: u32) -> (L, [L; N]) {
-    apart!(limit, {
+fn fit_lower_order<L: Lanes, const N: usize>(tables: &Tables<L, N>) -> [L; N] {
+    apart!(tables.squares, {
         let mut odds = [(tables.totals[1] + 0.5) / (tables.totals[0] + 0.5); N];
-        let mut g = limit;
         for _ in 0..SWEEPS {
             for member in 0..order_of(N) {
                 fit_margin(&tables.cells, member, &mut odds);
             }
-            g = against(&tables.cells, &odds);
-            if g.reaching(limit) & live == 0 {
-                break;
-            }
         }
-        (g, odds)
+        odds
     })
 }
 

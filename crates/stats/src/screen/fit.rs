@@ -37,7 +37,7 @@ impl<L: Lanes, const N: usize> Fit<L, N> {
         let mut explained = self.statistic.splat(0.0);
         for_each_member!(N, step => {
             // The kernel's rarest member is last but one, and the others' table explains most.
-            let member = (order_of(N) - 2 + step) % order_of(N);
+            let member = (2 * order_of(N) - 2 - step) % order_of(N);
             if step < steps {
                 explained = explained + centre_lines(&self.sizes, &mut self.left, member, step + 1 < steps);
             }

@@ -37,9 +37,10 @@ impl<L: Lanes, const N: usize> Shared<L, N> {
 
     #[inline(never)]
     fn start_classes(&mut self, tray: &[Tables<L, N>]) {
-        let chords = self.chords;
         self.classes.is_started = true;
         apart!(tray[0].squares, {
+            // A copy stays in registers, where the original would be read again after every store.
+            let chords = self.chords;
             for (fit, tables) in self.classes.fits.iter_mut().zip(tray) {
                 chords.start(tables, fit);
             }

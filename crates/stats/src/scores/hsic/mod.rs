@@ -142,32 +142,57 @@ const fn faces<const N: usize>() -> [[[usize; 9]; STRATA]; PAIRS] {
 /// T, the dependence between the cell and the trait.
 #[inline(always)]
 fn direct<R: Real, const N: usize>(cells: &[[R; 2]; N], [controls, cases]: [R; 2]) -> R {
-    // This is A U (P − Q) / (m (m − 1)), whose quadratic form is T up to the trait's constant.
+    // The excesses on this scale are A U (P − Q) / (m (m − 1)), whose quadratic form is T up to the trait's constant.
     let m = controls + cases;
-    let scale = (m * (m - 1.0)).per_count();
-    let case_weight = controls * scale;
-    let control_weight = cases * scale;
-    let mut differences = [m; N];
-    for (difference, &[u, a]) in differences.iter_mut().zip(cells) {
-        *difference = u.negative_mul_add(control_weight, a * case_weight);
-    }
-    // The square root of the kernel, applied member by member, leaves a plain sum of squares.
+    let scale = controls * (m * (m - 1.0)).per_count();
+    let odds = cases * controls.per_count();
+    // The kernel's square root, applied along a member, takes that member out of the form.
     let own = 1.0 - UNLIKE;
-    let order = order_of(N);
-    let shared = m.constant((((1.0 + 2.0 * UNLIKE) / own).sqrt() - 1.0) / 3.0);
+    let spread = m.constant((((1.0 + 2.0 * UNLIKE) / own).sqrt() - 1.0) / 3.0);
+    let mut spread_out = [m; N];
     for_each_member!(N, member => {
-        for_each_line!(N, member, line => {
-            let spread = (differences[line[0]] + differences[line[1]] + differences[line[2]]) * shared;
-            for cell in line {
-                differences[cell] = spread + differences[cell];
-            }
-        });
+        if member + 2 < order_of(N) {
+            for_each_line!(N, member, line => {
+                let mut values = [m; 3];
+                for (value, cell) in values.iter_mut().zip(line) {
+                    *value = if member == 0 { excess(cells[cell], odds) } else { spread_out[cell] };
+                }
+                let sum = values[0] + values[1] + values[2];
+                for (value, cell) in values.into_iter().zip(line) {
+                    spread_out[cell] = sum.mul_add(spread, value);
+                }
+            });
+        }
     });
-    let mut sum = m.constant(0.0);
-    for &[first, second, third] in differences.as_chunks().0 {
-        sum = sum + first.mul_add(first, second.mul_add(second, third * third));
+    // For the last two it is a sum of squares: of the cells, of the rows and columns, and of the whole.
+    let mut squares = [m.constant(0.0); 3];
+    for &(mut face) in spread_out.as_chunks::<9>().0 {
+        if N == 9 {
+            for (value, &cell) in face.iter_mut().zip(cells) {
+                *value = excess(cell, odds);
+            }
+        }
+        let [a, b, c, d, e, f, g, h, i] = face;
+        let rows = [a + b + c, d + e + f, g + h + i];
+        let whole = rows[0] + rows[1] + rows[2];
+        squares[0] = squares[0] + (squares_of([a, b, c]) + squares_of([d, e, f]) + squares_of([g, h, i]));
+        squares[1] = squares[1] + (squares_of(rows) + squares_of([a + d + g, b + e + h, c + f + i]));
+        squares[2] = whole.mul_add(whole, squares[2]);
     }
-    sum * (TRAIT * own.powi(order as i32))
+    let unlike = m.constant(UNLIKE / own);
+    let form = squares[2].mul_add(unlike, squares[1]).mul_add(unlike, squares[0]);
+    form * (scale * scale * (TRAIT * own.powi(order_of(N) as i32)))
+}
+
+/// A cell's cases beyond those that its controls have at these odds.
+#[inline(always)]
+fn excess<R: Real>([controls, cases]: [R; 2], odds: R) -> R {
+    controls.negative_mul_add(odds, cases)
+}
+
+#[inline(always)]
+fn squares_of<R: Real>([first, second, third]: [R; 3]) -> R {
+    first.mul_add(first, second.mul_add(second, third * third))
 }
 
 /// 1 where a pair of members is unlinked over all samples, and otherwise 0.

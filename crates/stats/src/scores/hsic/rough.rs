@@ -1,85 +1,107 @@
-//! An upper bound on the guarded score, in half the time. It counts each difference between the classes twice, which
-//! is the most that the guard allows, and so needs no dependence within a class.
+//! An upper bound on the guarded score, in a third of the time. It counts each difference between the classes twice,
+//! which is the most that the guard allows, and so needs no dependence within a class.
 
-use super::{ALIKE, DOSAGE, TRAIT, UNLIKE, dependence, direct, faces};
+use super::{ALIKE, DOSAGE, PAIRS, direct, faces};
 use crate::{
-    screen::{Lanes, Tables},
-    table::order_of,
+    screen::{Lanes, Tables, apart},
+    table::{for_each_member, order_of, stride},
 };
 
 #[inline(always)]
 pub(super) fn guarded_at_most<L: Lanes, const N: usize>(tables: &Tables<L, N>) -> L {
-    let m = tables.totals[0] + tables.totals[1];
-    let zero = m.splat(0.0);
+    let m = tables.samples();
     let pairs = order_of(N) * (order_of(N) - 1) / 2;
-    let direct = m * direct_at_most(tables) * pairs as f64;
-    let mut score = zero;
+    // Above pairs, the compiler would keep the cells that it has read here, and run out of registers below.
+    let direct = match N {
+        9 => direct(&tables.cells, tables.totals),
+        _ => apart!(m, direct(&tables.cells, tables.totals)),
+    };
+    let mut of_direct = m.splat(0.0);
+    let mut of_pairs = m.splat(0.0);
     for (first, alike) in ALIKE[..N / 9].iter().enumerate() {
         // Strata that are alike share the least divisor that any order of the members could give them.
         let alike = if N > 27 { alike & ((1 << (N / 9)) - 1) } else { 1 << first };
         if N > 27 && alike.trailing_zeros() as usize != first {
             continue;
         }
-        let mut terms = zero;
-        let mut sizes = m * pairs as f64;
-        for faces in &const { faces::<N>() }[..pairs] {
-            let mut least = m;
-            let mut left = alike;
-            while left != 0 {
-                let [size, weight, dependence] = between_classes(tables, &faces[left.trailing_zeros() as usize]);
-                terms = dependence.mul_add(weight, terms);
-                least = least.min(size);
-                left &= left - 1;
-            }
-            sizes = sizes + least;
+        let mut terms = Terms { squares: [m.splat(0.0); 3], least_sizes: [m; PAIRS] };
+        terms.add(tables, first);
+        let mut others = alike & (alike - 1);
+        while N > 27 && others != 0 {
+            terms.add(tables, others.trailing_zeros() as usize);
+            others &= others - 1;
         }
-        // The margin covers the rough weights.
-        let terms = terms * (2.0 * DOSAGE * DOSAGE * (1.0 + L::ROUGHNESS));
-        score = score + direct.mul_add(zero.splat(alike.count_ones() as f32), terms) / sizes;
+        let mut divisor = m * pairs as f64;
+        for &size in &terms.least_sizes[..pairs] {
+            divisor = divisor + size;
+        }
+        let share = divisor.rough_recip();
+        of_pairs = terms.sum().mul_add(share, of_pairs);
+        of_direct = share.mul_add(m.splat(alike.count_ones() as f32), of_direct);
     }
-    score
+    // The margin covers the rough weights and divisors.
+    let margin = 1.0 + 2.0 * L::ROUGHNESS;
+    direct.mul_add(of_direct * (m * (pairs as f64 * margin)), of_pairs * (2.0 * DOSAGE * DOSAGE * margin))
 }
 
-/// The direct term with the kernel's greatest eigenvalue in its place, which is that of a main effect. Above triples
-/// that would leave too many in doubt.
-#[inline(always)]
-fn direct_at_most<L: Lanes, const N: usize>(tables: &Tables<L, N>) -> L {
-    if N > 27 {
-        return direct(&tables.cells, tables.totals);
-    }
-    let [controls, cases] = tables.totals;
-    let m = controls + cases;
-    let odds = cases * controls.per_count();
-    let mut squares = [m.splat(0.0); 3];
-    for cells in tables.cells.as_chunks::<3>().0 {
-        for (sum, &[u, a]) in squares.iter_mut().zip(cells) {
-            let excess = u.negative_mul_add(odds, a);
-            *sum = excess.mul_add(excess, *sum);
-        }
-    }
-    let eigenvalue = (1.0 - UNLIKE) * (1.0 + 2.0 * UNLIKE).powi(order_of(N) as i32 - 1);
-    let scale = controls * (m * (m - 1.0)).per_count();
-    (squares[0] + squares[1] + squares[2]) * (scale * scale) * (TRAIT * eigenvalue)
+/// The differences between the classes, over some strata and every pair of members.
+///
+/// With x and y at one and two copies, the dosage kernel's form is at most 3 (x + y)² + (x − y)², in units of `DOSAGE`.
+struct Terms<L> {
+    /// Minus the weighted squares that have the factor 3 twice, once and not at all.
+    squares: [L; 3],
+    /// For each pair of members.
+    least_sizes: [L; PAIRS],
 }
 
-/// A stratum's size, and the part of its term that differs between the classes: as a weight, and a [`dependence`].
-#[inline(always)]
-fn between_classes<L: Lanes, const N: usize>(tables: &Tables<L, N>, face: &[usize; 9]) -> [L; 3] {
-    let controls = Corner::of(tables, face, 0);
-    let cases = Corner::of(tables, face, 1);
-    let ratio = cases.samples * controls.minus_inverse;
-    let mut differences = cases.covariances;
-    for (difference, of_controls) in differences.iter_mut().zip(controls.covariances) {
-        *difference = of_controls.mul_add(ratio, *difference);
+impl<L: Lanes> Terms<L> {
+    #[inline(always)]
+    fn add<const N: usize>(&mut self, tables: &Tables<L, N>, stratum: usize) {
+        for_each_member!(N, fast => {
+            for_each_member!(N, slow => {
+                if slow < fast {
+                    let pair = fast * fast.saturating_sub(1) / 2 + slow;
+                    let first = const { &faces::<N>() }[pair][stratum][0];
+                    let size = self.add_face(tables, Face { first, strides: [stride(N, slow), stride(N, fast)] });
+                    self.least_sizes[pair] = if N > 27 { self.least_sizes[pair].min(size) } else { size };
+                }
+            });
+        });
     }
-    // From one and two copies to the dosage and the heterozygote.
-    let [one_one, one_two, two_one, two_two] = differences;
-    let two = ratio.splat(2.0);
-    let first = two_one.mul_add(two, one_one);
-    let second = one_two.mul_add(two, one_one);
-    let both = two_two.mul_add(two, one_two).mul_add(two, first);
-    let size = controls.samples + cases.samples;
-    [size, controls.samples * (cases.samples * size).rough_recip(), dependence([both, first, second, one_one])]
+
+    /// Returns the face's size.
+    #[inline(always)]
+    fn add_face<const N: usize>(&mut self, tables: &Tables<L, N>, face: Face) -> L {
+        let controls = Corner::of(tables, face, 0);
+        let cases = Corner::of(tables, face, 1);
+        let minus_odds = cases.samples * controls.minus_inverse;
+        let mut differences = cases.covariances;
+        for (difference, of_controls) in differences.iter_mut().zip(controls.covariances) {
+            *difference = of_controls.mul_add(minus_odds, *difference);
+        }
+        let [a, b, c, d] = differences;
+        let [sum, first, second, both] = [(a + b) + (c + d), (a + b) - (c + d), (a - b) + (c - d), (a - b) - (c - d)];
+        let size = controls.samples + cases.samples;
+        let minus_weight = (minus_odds * size).rough_recip();
+        let squares = [sum * sum, first.mul_add(first, second * second), both * both];
+        for (total, square) in self.squares.iter_mut().zip(squares) {
+            *total = square.mul_add(minus_weight, *total);
+        }
+        size
+    }
+
+    #[inline(always)]
+    fn sum(&self) -> L {
+        let [twice, once, never] = self.squares;
+        twice.mul_add(twice.splat(-9.0), once.mul_add(once.splat(-3.0), never * -1.0))
+    }
+}
+
+/// Nine cells. Strides that the compiler knows spare an address for each.
+#[derive(Clone, Copy)]
+struct Face {
+    first: usize,
+    strides: [usize; 2],
 }
 
 /// One class's four cells of a face at which both members have one or two copies.
@@ -93,16 +115,17 @@ struct Corner<L> {
 
 impl<L: Lanes> Corner<L> {
     #[inline(always)]
-    fn of<const N: usize>(tables: &Tables<L, N>, face: &[usize; 9], class: usize) -> Self {
+    fn of<const N: usize>(tables: &Tables<L, N>, face: Face, class: usize) -> Self {
         let mut counts = [tables.squares; 9];
-        for at in 0..9 {
+        for (at, count) in counts.iter_mut().enumerate() {
+            let cell = face.first + at / 3 * face.strides[0] + at % 3 * face.strides[1];
             // SAFETY: a face holds cells of its table.
-            counts[at] = unsafe { tables.cells.get_unchecked(face[at]) }[class];
+            *count = unsafe { tables.cells.get_unchecked(cell) }[class];
         }
         let [a, b, c, d, e, f, g, h, i] = counts;
         let rows = [d + e + f, g + h + i];
         let columns = [b + e + h, c + f + i];
-        let samples = if N == 9 { tables.totals[class] + 1e-9 } else { (a + b + c + 1e-9) + (rows[0] + rows[1]) };
+        let samples = if N == 9 { tables.totals[class] + 1e-9 } else { ((a + 1e-9) + (b + c)) + (rows[0] + rows[1]) };
         let minus_inverse = a.splat(-1.0) / samples;
         let mut covariances = [e, f, h, i];
         for (at, covariance) in covariances.iter_mut().enumerate() {
