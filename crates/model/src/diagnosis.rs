@@ -66,7 +66,7 @@ impl Diagnosis {
         // A confounder inflates the tests before the background is fitted too. What shows only afterwards, once most
         // of the noise has gone, is the sum of many real interactions.
         let left = [0, 1].map(|test| if after[test].value < before[test].value { after[test] } else { before[test] });
-        // No fit takes all of a background, and a rest too small for λ to show still doubles the false hits.
+        // No fit takes all of a background, and a rest too small for λ to show still adds false hits.
         let has_rest = !null.background().is_empty();
         if has_rest || left.iter().any(|lambda| lambda.value > 1.0 + INFLATED * lambda.standard_error) {
             let [full, product] = left.map(|lambda| lambda.value + f64::from(has_rest) * lambda.standard_error);

@@ -91,7 +91,7 @@ impl Phenotype {
             }
         } else {
             let is_spared = |field: &Field| spared.iter().any(|name| name.trim().eq_ignore_ascii_case(&field.name));
-            fields.extend(table.fields.iter().filter(|field| may_be_trait(field) && !is_spared(field)));
+            fields.extend(table.fields.iter().filter(|field| !field.is_of_pedigree() && !is_spared(field)));
         }
         if fields.is_empty() {
             fail!(&table.path, "--trait {list} names no column; the table needs one of IDs and one for each trait");
@@ -140,10 +140,6 @@ fn join(roster: &Roster, options: &TraitOptions) -> Result<Joined> {
     Joined::read(Named::among(path, &options.frames), &roster.samples, options.id_column.as_deref())
 }
 
-fn may_be_trait(field: &Field) -> bool {
-    !is_among(&field.name, names::PEDIGREE) && !is_among(&field.name, names::SEXES)
-}
-
 fn choose_column<'a>(table: &'a Roster, options: &TraitOptions) -> Result<&'a Field> {
     let (path, all) = (&table.path, || some_of(table.fields.iter().map(|field| &field.name)));
     if let Some(name) = &options.trait_column {
@@ -157,7 +153,7 @@ fn choose_column<'a>(table: &'a Roster, options: &TraitOptions) -> Result<&'a Fi
     }
     let mut choices: Vec<&Field> = table.fields.iter().filter(|field| is_among(&field.name, names::TRAITS)).collect();
     if choices.is_empty() && (options.pheno.is_some() || table.plink_coding) {
-        choices = table.fields.iter().filter(|field| may_be_trait(field)).collect();
+        choices = table.fields.iter().filter(|field| !field.is_of_pedigree()).collect();
     }
     match choices[..] {
         [field] => Ok(field),

@@ -33,6 +33,13 @@ pub struct Field {
     pub values: Vec<CompactString>,
 }
 
+impl Field {
+    /// Whether it names a parent or gives the sex.
+    pub fn is_of_pedigree(&self) -> bool {
+        names::is_among(&self.name, names::PEDIGREE) || names::is_among(&self.name, names::SEXES)
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Roster {
     /// The file that names the samples.

@@ -45,11 +45,12 @@ impl Terms {
             calls.iter().map(|&call| coding.get(usize::from(call)).map_or(0.0, |value| value - mean)).collect()
         };
         let codings = [coded([0.0, 1.0, 2.0]), coded([0.0, 1.0, 0.0])];
-        let times = |coding: &Variable, column: &Variable| {
-            let mean = fitted.iter().map(|&sample| column[sample as usize]).sum::<f64>() / fitted.len() as f64;
+        let mean = |column: &Variable| fitted.iter().map(|&at| column[at as usize]).sum::<f64>() / fitted.len() as f64;
+        let centred = Vec::from_iter(exposure.columns.iter().map(|column| (column, mean(column))));
+        let times = |coding: &Variable, &(column, mean): &(&Variable, f64)| {
             coding.iter().zip(column).map(|(genotype, value)| genotype * (value - mean)).collect()
         };
-        let products = codings.iter().flat_map(|coding| exposure.columns.iter().map(|column| times(coding, column)));
+        let products = codings.iter().flat_map(|coding| centred.iter().map(|column| times(coding, column)));
         Self { products: products.collect(), copies: codings[0].clone() }
     }
 

@@ -5,6 +5,7 @@ use std::f64::consts::{FRAC_2_PI, SQRT_2};
 
 use genotypes::{Cohort, VariantIndex};
 use search::UNCALLED;
+use stats::inference::dot;
 
 use crate::{Variable, adjustment::Adjustment};
 
@@ -87,8 +88,7 @@ fn normal_tail(bound: f64) -> [f64; 2] {
 }
 
 fn take_slope(residuals: &mut [f64], column: &[f64]) {
-    let dot = |values: &[f64]| values.iter().zip(column).map(|(value, own)| value * own).sum::<f64>();
-    let slope = dot(residuals) / dot(column).max(f64::MIN_POSITIVE);
+    let slope = dot(residuals, column) / dot(column, column).max(f64::MIN_POSITIVE);
     residuals.iter_mut().zip(column).for_each(|(residual, own)| *residual -= slope * own);
 }
 

@@ -2,7 +2,7 @@
 
 use genotypes::{Call, Member, Packer, Sex, Variant, VariantIndex, pack_calls, row_bytes};
 use model::Variable;
-use samples::{Covariate, CovariateValues, Joined, MissingValues, Roster, names};
+use samples::{Covariate, CovariateValues, Joined, MissingValues, Roster};
 
 use super::{CovariateOptions, Genotypes};
 use crate::{Context, Error, Result, options::suggestion};
@@ -110,6 +110,10 @@ impl Genotypes {
         self.hold_if_sequential(context)
     }
 
+    pub(crate) fn is_exposure(&self, index: VariantIndex) -> bool {
+        !self.exposures.is_empty() && index.0 as usize >= self.variant_count().unwrap_or_default()
+    }
+
     /// Each exposure, with the member that stands for it.
     pub(crate) fn exposures(&self) -> impl Iterator<Item = (&Exposure, Member)> {
         let first = self.variant_count().unwrap_or_default() as u32;
@@ -124,9 +128,7 @@ impl Genotypes {
 fn without_pedigree(roster: &Roster) -> Roster {
     let mut roster = roster.clone();
     if roster.plink_coding {
-        roster.fields.retain(|field| {
-            !names::is_among(&field.name, names::PEDIGREE) && !names::is_among(&field.name, names::SEXES)
-        });
+        roster.fields.retain(|field| !field.is_of_pedigree());
         let word = |sex: Option<Sex>| sex.map_or("NA", |sex| if sex == Sex::Male { "male" } else { "female" });
         let values = roster.samples.iter().map(|sample| word(sample.sex).into()).collect();
         roster.fields.push(samples::Field { name: "sex".into(), values });

@@ -155,7 +155,7 @@ impl<'a> View<'a> {
             && let Some(part) = parts.next()
         {
             let columns = self.columns_of(part, most - shown).map_err(io::Error::other)?;
-            shown += columns.first().map_or(0, |column| column.len());
+            shown += text::row_count(&columns);
             each(&columns)?;
         }
         Ok(shown)

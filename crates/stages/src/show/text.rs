@@ -17,7 +17,7 @@ fn formatters(columns: &[ArrayRef]) -> io::Result<Vec<ArrayFormatter<'_>>> {
     columns.iter().map(|column| ArrayFormatter::try_new(column, &FORMAT).map_err(io::Error::other)).collect()
 }
 
-fn row_count(columns: &[ArrayRef]) -> usize {
+pub fn row_count(columns: &[ArrayRef]) -> usize {
     columns.first().map_or(0, |column| column.len())
 }
 

@@ -126,10 +126,7 @@ fn find<'a>(
 ) -> Result<(Combination, Vec<Match<'a>>), String> {
     let usable = |variant: &Variant| {
         let found = index.find(variant).map_err(|cause| format!("{} {cause}", variant.id))?;
-        let reason = genotypes
-            .selection()
-            .reason(found.0)
-            .filter(|_| genotypes.exposures().all(|of| of.1.index != found.0.index));
+        let reason = genotypes.selection().reason(found.0).filter(|_| !genotypes.is_exposure(found.0.index));
         reason.map_or(Ok(found), |reason| Err(format!("{} is {}", variant.id, reason.description())))
     };
     let found: Vec<_> = listed.members.iter().map(usable).collect::<Result<_, String>>()?;
