@@ -3,6 +3,7 @@
 mod bad_input;
 mod filter;
 mod import;
+mod memory;
 mod null_model;
 mod ordinary_files;
 #[cfg(unix)]

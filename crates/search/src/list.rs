@@ -10,6 +10,10 @@ use crate::Combination;
 /// The variants along each side of a tile.
 const WINDOW: u32 = 32;
 
+/// The most heap for an entry of a list, until its row is ranked and saved; and for a leader, which is also looked up.
+pub const ENTRY_BYTES: usize = 150;
+pub const LEADER_BYTES: usize = ENTRY_BYTES + 200;
+
 /// Combinations whose members lie in the same windows of the file.
 type Tile = [u32; MAX_ORDER];
 
@@ -98,6 +102,10 @@ impl List {
         self.best
             .last()
             .is_some_and(|worst| worst.key >= self.significant && self.best.len() >= self.room_for(worst.key))
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.best.len() * ENTRY_BYTES + self.leaders.len() * LEADER_BYTES
     }
 
     /// Best first.

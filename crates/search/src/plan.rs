@@ -40,11 +40,15 @@ pub struct Plan {
     cost: f64,
 }
 
+/// The heap that any exhaustive search of this order and by so many scores can do with, on the current thread pool.
+pub fn least_memory(order: usize, sizes: [usize; 2], scores: usize) -> usize {
+    let shape = Shape { has_levels: true, ..Shape::of_plan(order, sizes, true, &[]) };
+    shape.bytes(1, rayon::current_num_threads(), scores)
+}
+
 impl Plan {
     pub fn new(space: Space, scores: &[Score]) -> Self {
-        // Above triples few variants follow a prefix, and it takes their pairs to fill a panel.
-        let has_leads = space.order() > 3;
-        let shape = Shape { has_leads, ..Shape::new(space.order(), space.sizes, space.has_missing(), scores) };
+        let shape = Shape::of_plan(space.order(), space.sizes, space.has_missing(), scores);
         let costs = Costs::new(shape, scores);
         let space = Box::new(space);
         let mut plan =

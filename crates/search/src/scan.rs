@@ -40,7 +40,8 @@ impl Plan {
     }
 
     /// Offers a range's combinations to the shortlist, on the current thread pool. The cohort holds at least
-    /// [`Plan::variants`] of that range. Stops early when interrupted or out of time, and returns the units still to do.
+    /// [`Plan::variants`] of that range. Stops early when interrupted, out of time or out of room, and returns the units
+    /// still to do.
     pub fn run(
         &self,
         cohort: &Cohort,
@@ -80,7 +81,8 @@ impl Plan {
                     let queue = Queue::new(self, band, step.clone(), places.clone(), until, progress);
                     Pass { level, samples, shape, partners: &partners, shortlist }.run(places, &queue);
                     ranks.start = if is_last { queue.first_undone() } else { step.start };
-                    if progress.interrupted() || until.is_some_and(|until| Instant::now() > until) {
+                    let is_late = until.is_some_and(|until| Instant::now() > until);
+                    if is_late || progress.interrupted() || shortlist.has_given_up() {
                         return band.units.start + ranks.start..units.end;
                     }
                 }

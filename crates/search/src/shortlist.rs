@@ -1,11 +1,8 @@
 //! The best combinations so far under each score, shared among threads.
 
-use std::{
-    collections::BTreeMap,
-    sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
+use std::sync::{
+    Arc, Mutex, MutexGuard, PoisonError,
+    atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
 };
 
 use genotypes::Cohort;
@@ -13,8 +10,8 @@ use rayon::prelude::*;
 use stats::{NegLog10P, Score, Tabulated, Tuning};
 
 use crate::{
-    Combination, Response, Spacing,
-    list::{List, Ranked},
+    Candidate, Combination, Ranking, Response, Spacing,
+    list::{ENTRY_BYTES, LEADER_BYTES, List, Ranked},
     measured::Measured,
 };
 
@@ -50,6 +47,25 @@ impl Goal {
         }
     }
 
+    /// The most rows that it keeps of so many combinations for its `top`, and the most that significant ones add.
+    pub fn most_rows(&self, combinations: u128) -> [u64; 2] {
+        let rows = combinations.min(self.top as u128 * self.scores.len() as u128);
+        let hits = (combinations - rows).min(2 * (self.growing_lists() * self.most_significant) as u128);
+        [rows as u64, hits as u64]
+    }
+
+    /// The most heap of its lists, in those two parts.
+    pub fn most_bytes(&self, combinations: u128) -> [u64; 2] {
+        let entries = |length: usize| combinations.min(length as u128) as usize;
+        let for_top = self.scores.len() * entries(self.top) * ENTRY_BYTES;
+        let for_hits = self.growing_lists() * entries(self.most_significant) * (ENTRY_BYTES + LEADER_BYTES);
+        [for_top as u64, for_hits as u64]
+    }
+
+    fn growing_lists(&self) -> usize {
+        self.scores.iter().filter(|score| self.significant.is_some() && score.tests_interaction()).count()
+    }
+
     pub(crate) fn tables<'a>(&'a self, cohort: &'a Cohort, combination: Combination) -> Measured<'a> {
         Measured::new(cohort, self.response.as_deref(), combination)
     }
@@ -82,27 +98,6 @@ impl Goal {
     }
 }
 
-/// A combination that is on at least one list.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Candidate {
-    pub combination: Combination,
-    /// The number of samples called at every member.
-    pub samples: u32,
-    /// The columns of each score of the goal, one after another.
-    pub values: Vec<Option<f64>>,
-    /// For each score, the rank on its list, from 1.
-    pub ranks: Vec<Option<u32>>,
-}
-
-impl Candidate {
-    fn keys<'a>(&'a self, goal: &'a Goal) -> impl Iterator<Item = Option<f64>> + 'a {
-        goal.scores.iter().scan(&self.values[..], |values, score| {
-            let own = values.split_off(..score.columns().len())?;
-            Some(score.key_of(own, &goal.tuning))
-        })
-    }
-}
-
 /// A list, and the bits of its cut-off for reading without the lock.
 #[derive(Debug)]
 struct Shared {
@@ -121,20 +116,33 @@ impl Shared {
 pub struct Shortlist {
     goal: Goal,
     lists: Vec<Shared>,
+    /// The heap that the lists take, and that they may take.
+    bytes: AtomicUsize,
+    room: usize,
 }
 
 impl Shortlist {
     pub fn new(goal: Goal) -> Self {
+        Self::within(goal, usize::MAX)
+    }
+
+    /// One that [gives up](Shortlist::has_given_up) once it takes more than so many bytes.
+    pub fn within(goal: Goal, room: usize) -> Self {
         let list = |score: &Score| {
             let significant = goal.significant.filter(|_| score.tests_interaction()).map_or(f64::INFINITY, |p| p.0);
             let list = List::new(goal.top, significant, goal.most_significant);
             Shared { cutoff: AtomicU64::new(list.cutoff().to_bits()), list: Mutex::new(list) }
         };
-        Self { lists: goal.scores.iter().map(list).collect(), goal }
+        Self { lists: goal.scores.iter().map(list).collect(), goal, bytes: 0.into(), room }
     }
 
     pub fn goal(&self) -> &Goal {
         &self.goal
+    }
+
+    /// Whether it has outgrown its room. It then takes no more, and what it holds is of no use.
+    pub fn has_given_up(&self) -> bool {
+        self.bytes.load(Relaxed) > self.room
     }
 
     /// The lowest key that could still enter the list of the goal's `list`th score.
@@ -158,8 +166,16 @@ impl Shortlist {
     /// Offers a combination to the list of the goal's `list`th score, with its [`Score::key`].
     pub(crate) fn offer_key(&self, list: usize, combination: Combination, key: Option<f64>) {
         let Some(key) = key.filter(|&key| key >= self.cutoff(list) && self.goal.admits(&combination)) else { return };
+        if self.has_given_up() {
+            return;
+        }
         let mut locked = self.lists[list].lock();
+        let before = locked.bytes();
         locked.offer(Ranked { key, combination });
+        // A full list that keeps its length leaves this line of the cache to its readers.
+        if locked.bytes() > before {
+            self.bytes.fetch_add(locked.bytes() - before, Relaxed);
+        }
         self.lists[list].cutoff.store(locked.cutoff().to_bits(), Relaxed);
     }
 
@@ -190,43 +206,22 @@ impl Shortlist {
     }
 
     /// Every combination on any list, with its rank on each.
-    pub fn ranks(&self) -> BTreeMap<Combination, Vec<Option<u32>>> {
-        let mut ranks = BTreeMap::new();
-        for (at, list) in self.lists.iter().enumerate() {
-            for (rank, entry) in (1..).zip(list.lock().entries()) {
-                ranks.entry(entry.combination).or_insert_with(|| vec![None; self.lists.len()])[at] = Some(rank);
-            }
-        }
-        ranks
+    pub fn ranking(&self) -> Ranking {
+        Ranking::new(self.goal.clone(), &Vec::from_iter(self.lists.iter().map(Shared::lock)))
     }
 
     /// The result: every combination on any list with all scores, sorted by the first score, best first.
     pub fn candidates(&self, cohort: &Cohort) -> Vec<Candidate> {
-        let measure = |(combination, ranks)| {
-            let tables = self.goal.tables(cohort, combination);
-            let values = self.goal.scores.iter().flat_map(|score| score.values(&tables, &self.goal.tuning)).collect();
-            Candidate { combination, samples: tables.counts().samples(), values, ranks }
-        };
-        self.sorted(self.ranks().into_par_iter().map(measure).collect())
+        self.ranking().candidates(cohort)
     }
 
     /// Offers the candidates of searches with this goal, and gives the result that one search of it all would have.
-    pub fn merge(&self, mut parts: Vec<Candidate>) -> Vec<Candidate> {
+    pub fn merge(&self, parts: Vec<Candidate>) -> Vec<Candidate> {
         for candidate in &parts {
             for (list, key) in candidate.keys(&self.goal).enumerate() {
                 self.offer_key(list, candidate.combination, key);
             }
         }
-        let mut ranks = self.ranks();
-        parts.retain_mut(|part| ranks.remove(&part.combination).map(|ranks| part.ranks = ranks).is_some());
-        self.sorted(parts)
-    }
-
-    fn sorted(&self, mut candidates: Vec<Candidate>) -> Vec<Candidate> {
-        candidates.sort_by_cached_key(|candidate| Ranked {
-            key: candidate.keys(&self.goal).next().flatten().unwrap_or(f64::NEG_INFINITY),
-            combination: candidate.combination,
-        });
-        candidates
+        self.ranking().choose(parts)
     }
 }

@@ -9,7 +9,7 @@ use crate::{Combination, Shortlist, list::Ranked};
 /// How many wait for each entry of a list. A longer wait spares exact scores, but leaves the screens a lower cut-off.
 const FOR_CHEAP_SCORES: usize = 4;
 const FOR_DEAR_SCORES: usize = 12;
-pub(crate) const MOST_SUSPECTS: usize = 1 << 15;
+pub(crate) const MOST_SUSPECTS: usize = 1 << 14;
 
 /// In any order. The entries past the search's order mean nothing.
 pub(crate) type Members = [VariantIndex; MAX_ORDER];

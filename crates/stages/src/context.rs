@@ -52,7 +52,8 @@ impl Resources {
         }
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
         let memory = self.memory.unwrap_or_else(default_memory);
-        let context = Context { memory, seed: self.seed.unwrap_or(DEFAULT_SEED), dry_run: self.dry_run, progress };
+        let seed = self.seed.unwrap_or(DEFAULT_SEED);
+        let context = Context { memory, reserved: 0, seed, dry_run: self.dry_run, progress };
         pool.install(|| work(&context))
     }
 }
@@ -60,8 +61,9 @@ impl Resources {
 /// The surroundings of a running stage. Parallel work goes to the current rayon pool.
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
-    /// The heap to stay within, in bytes.
+    /// The heap to stay within, in bytes, and what the stage has already taken of `--memory`.
     pub memory: u64,
+    pub reserved: u64,
     pub seed: u64,
     /// Whether to say what would be done and write nothing.
     pub dry_run: bool,
@@ -70,7 +72,7 @@ pub struct Context<'a> {
 
 impl Default for Context<'_> {
     fn default() -> Self {
-        Self { memory: default_memory(), seed: DEFAULT_SEED, dry_run: false, progress: &Silent }
+        Self { memory: default_memory(), reserved: 0, seed: DEFAULT_SEED, dry_run: false, progress: &Silent }
     }
 }
 
@@ -81,7 +83,13 @@ impl Context<'_> {
 
     /// The same context without progress, for work that is one step of a larger task.
     pub fn silent(&self) -> Context<'static> {
-        Context { memory: self.memory, seed: self.seed, dry_run: self.dry_run, progress: &Silent }
+        Context {
+            memory: self.memory,
+            reserved: self.reserved,
+            seed: self.seed,
+            dry_run: self.dry_run,
+            progress: &Silent,
+        }
     }
 
     /// Progress that shows nothing, and still hears the user interrupt.

@@ -35,6 +35,17 @@ impl Forecast {
         summary.count("seconds", self.seconds).count("memory", self.memory);
         summary
     }
+
+    /// Of a search, whose hits may take so many bytes besides, as far as the budget allows.
+    pub fn summary_with_hits(self, for_hits: u64, context: &Context) -> Summary {
+        let for_hits = for_hits.min(context.memory.saturating_sub(self.memory));
+        let mut summary = self.plus(0.0, for_hits).summary(context);
+        if for_hits > 0 {
+            summary.say(format!("Of that, {} are needed only by a flood of hits", bytes(for_hits)));
+        }
+        summary.count("memory_for_hits", for_hits);
+        summary
+    }
 }
 
 /// The seconds that one pass would take, from its start. A pass whose length is not known is run to its end.

@@ -17,7 +17,7 @@ use crate::{
     Context, Error, Forecast, Paths, Result, Summary,
     budget::{CANDIDATE, Needs},
     score::{self, Scoring},
-    units::counted,
+    units::{bytes, counted},
     verdicts,
 };
 
@@ -48,30 +48,32 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     }
     let reader = Reader::open(first)?;
     let is_tested = reader.head.metadata.as_ref().is_some_and(|metadata| metadata.kind == Kind::Results);
-    let each = if is_tested { 3 * reader.row_bytes() } else { CANDIDATE };
-    // The rows that stay, and as many again from a part.
-    let needs = Needs::of_rows(if is_tested { 1 } else { 3 } * reader.rows(), each);
-    let at_once = (needs.reserve(context)?.memory / 2 / (reader.rows() * each).max(1))
-        .clamp(1, (8 * context.threads()).min(options.parts.len()) as u64);
-    let forecast = || Forecast {
-        seconds: 1.3 * started.elapsed().as_secs_f64(),
-        memory: needs.total() + 2 * at_once * reader.rows() * each,
-    };
+    let mut memory = Needs::of_rows(reader.rows() * if is_tested { 3 * reader.row_bytes() } else { CANDIDATE });
+    memory.reserve(context).map_err(|error| if is_tested { error } else { too_many_rows(options, context) })?;
+    let forecast = |needs: Needs| Forecast { seconds: 1.3 * started.elapsed().as_secs_f64(), memory: needs.total() };
     let table = Table::read(first)?;
     if is_tested {
         let mut summary = join_permutations(&table, options, context)?;
-        summary.extend(if context.dry_run { forecast().summary(context) } else { Summary::default() });
+        summary.extend(if context.dry_run { forecast(memory).summary(context) } else { Summary::default() });
         return Ok(summary);
     }
     let part = Candidates::from_table(&table)?;
+    drop(table);
     let unknown = || Error::file(first, "has options or a score that this release lacks; score it again");
     let scoring: Scoring = part.metadata.recorded("score").ok_or_else(unknown)?;
     let mut merger = Merger::new(first, part, &scoring)?;
     context.progress.start("Merging", Some(others.len() as u64));
     // A few parts at a time, so that the memory does not grow with their number.
-    for paths in others.chunks(at_once as usize) {
-        let parts: Vec<_> = paths.par_iter().map(|path| Candidates::read(path)).collect();
-        for (path, part) in paths.iter().zip(parts) {
+    let mut left = others;
+    while !left.is_empty() {
+        let (readers, needs) = open_some(left, merger.merged.rows.len() as u64, context)?;
+        if readers.is_empty() {
+            return Err(too_many_rows(options, context));
+        }
+        let paths = left.split_off(..readers.len()).unwrap_or_default();
+        memory = std::cmp::max_by_key(memory, needs, Needs::total);
+        let read = |reader: Reader| Candidates::from_table(&reader.first(usize::MAX)?);
+        for (path, part) in paths.iter().zip(readers.into_par_iter().map(read).collect::<Vec<_>>()) {
             merger.add(path, part?)?;
         }
         context.progress.advance(paths.len() as u64);
@@ -86,13 +88,37 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     if context.dry_run {
         summary
             .say(format!("Would merge {shards} and write {}", options.out.display()))
-            .extend(forecast().summary(context));
+            .extend(forecast(memory).summary(context));
         return Ok(summary);
     }
     merged.write(&options.out)?;
-    summary.extend(score::summarise(&merged)).extend(score::best(&merged));
+    summary.extend(score::summarise(&merged, merged.rows.len())).extend(score::best(&merged));
     summary.say(format!("Wrote {} from {shards}", options.out.display()));
     Ok(summary)
+}
+
+/// Opens as many of the first parts as fit in memory beside the rows that are `held`.
+fn open_some(paths: &[PathBuf], mut held: u64, context: &Context) -> Result<(Vec<Reader>, Needs)> {
+    let paths = &paths[..paths.len().min(2 * context.threads())];
+    let mut readers = Vec::new();
+    for reader in paths.par_iter().map(|path| Reader::open(path)).collect::<Vec<_>>() {
+        let reader = reader?;
+        if Needs::of_rows((held + reader.rows()) * CANDIDATE).reserve(context).is_err() {
+            break;
+        }
+        held += reader.rows();
+        readers.push(reader);
+    }
+    Ok((readers, Needs::of_rows(held * CANDIDATE)))
+}
+
+/// How many rows stay is not known until the end, so this asks for room for all.
+fn too_many_rows(options: &Options, context: &Context) -> Error {
+    let rows: u64 = options.parts.iter().filter_map(|path| Some(Reader::open(path).ok()?.rows())).sum();
+    let [allowed, enough] = [context.memory, Needs::of_rows(rows * CANDIDATE).total()].map(bytes);
+    Error::input(format!(
+        "the shards have more rows than the {allowed} of --memory can hold; raise it, to {enough} at most"
+    ))
 }
 
 /// The shards of a test have the same rows, and differ in their permutations.

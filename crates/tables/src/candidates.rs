@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, path::Path};
 
+use arrow_array::RecordBatch;
 use genotypes::{Cohort, Variant, VariantIndex};
 use search::{Candidate, Combination};
 use stats::{MAX_ORDER, Score};
@@ -82,10 +83,10 @@ impl Candidates {
         Ok(Self { rows: rows.collect::<Result<_>>()?, metadata, scores, variants })
     }
 
-    pub fn columns(&self) -> Columns {
-        let mut columns = Columns::default();
+    /// Adds the columns of some of the rows.
+    pub(crate) fn add_columns(&self, rows: &[&Candidate], columns: &mut Columns) {
         for member in 0..self.searched().order {
-            let indices = self.rows.iter().map(|row| row.combination.members()[member]);
+            let indices = rows.iter().map(|row| row.combination.members()[member]);
             let variants: Vec<&Variant> = indices.clone().map(|index| &self.variants[&index]).collect();
             let name = |column: &str| format!("{column}_{}", member + 1);
             columns
@@ -94,24 +95,29 @@ impl Candidates {
                 .texts(&name("chrom"), variants.iter().map(|variant| variant.chrom.as_ref()))
                 .integers(&name("pos"), variants.iter().map(|variant| variant.pos));
         }
-        columns.integers("n", self.rows.iter().map(|row| Some(row.samples.into())));
+        columns.integers("n", rows.iter().map(|row| Some(row.samples.into())));
         let mut at = 0..;
         for (list, score) in self.scores.iter().enumerate() {
             for (column, at) in score.columns().zip(&mut at) {
-                let values = self.rows.iter().map(|row| row.values[at]);
+                let values = rows.iter().map(|row| row.values[at]);
                 match column.integer {
                     true => columns.integers(column.name, values.map(|value| Some(value? as i64))),
                     false => columns.floats(column.name, values),
                 };
             }
-            columns.integers(&score.rank_column(), self.rows.iter().map(|row| row.ranks[list].map(i64::from)));
+            columns.integers(&score.rank_column(), rows.iter().map(|row| row.ranks[list].map(i64::from)));
         }
-        columns
+    }
+
+    pub fn batch(&self) -> RecordBatch {
+        let mut columns = Columns::default();
+        self.add_columns(&Vec::from_iter(&self.rows), &mut columns);
+        columns.to_batch()
     }
 
     /// The table in memory.
     pub fn table(&self) -> Table {
-        Table::new(self.columns().to_batch(), self.metadata.clone())
+        Table::new(self.batch(), self.metadata.clone())
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {

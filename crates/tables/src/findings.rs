@@ -1,14 +1,18 @@
 //! The findings of several traits, as one table.
 
+use std::path::Path;
+
 use arrow_array::{BooleanArray, RecordBatch, UInt32Array, cast::AsArray, types::Float64Type};
 use model::Verdict;
 use stats::NegLog10P;
 
-use crate::{Columns, Kind, Metadata, Result, Table, Testing};
+use crate::{Columns, Kind, Metadata, Reader, Result, Table, Testing};
 
 /// The columns that every kind of trait has, beside those of each member.
 const SHARED: [&str; 6] = ["n", "r2", "interaction_neglog10p", "product_neglog10p", "checked_neglog10p", "clump"];
 const OF_MEMBERS: [&str; 6] = ["index_", "id_", "chrom_", "pos_", "allele_", "other_allele_"];
+
+const PART_ROWS: usize = 4096;
 
 /// Whether each row of a results table is a finding: a lead with the verdict `interaction`.
 pub fn are_findings(table: &Table) -> Result<BooleanArray> {
@@ -24,9 +28,17 @@ pub struct TraitFindings {
 }
 
 impl TraitFindings {
-    pub fn new(results: &Table) -> Result<Self> {
-        let metadata = results.expect(&[Kind::Results])?;
-        let found = results.clone().filtered(&are_findings(results)?).rows;
+    /// Those of a results table in its file.
+    pub fn read(path: &Path) -> Result<Self> {
+        let reader = Reader::open(path)?;
+        let metadata = reader.head.expect(&[Kind::Results])?;
+        let mut batches = Vec::new();
+        for part in reader.tables(PART_ROWS)? {
+            let part = part?;
+            let chosen = are_findings(&part)?;
+            batches.push(part.filtered(&chosen).rows);
+        }
+        let found = Table::foreign(path, &reader.head.rows.schema(), &batches).rows;
         let mut columns = Columns::default();
         columns.texts("trait", vec![Some(&metadata.trait_name); found.num_rows()]);
         let named = || found.schema_ref().fields().iter().map(|field| field.name()).zip(found.columns());

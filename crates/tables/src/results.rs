@@ -1,13 +1,16 @@
 //! The results table: the candidates with their tests and verdicts, the most significant interaction first.
 
+use std::path::Path;
+
 use arrow_array::{
     RecordBatch, UInt32Array,
     types::{Float64Type, Int64Type},
 };
+use arrow_select::take::take_record_batch;
 use model::{CellMean, Cells, Discovery, Judged, Statistic, Tested, ranking};
 use stats::{TraitKind, inference::Estimate};
 
-use crate::{Candidates, Columns, Kind, Result, Table, Testing};
+use crate::{Candidates, Columns, Kind, Result, Table, Testing, Writer, part_rows};
 
 /// A results table. Row `i` belongs to row `i` of the candidates.
 #[derive(Clone, Debug)]
@@ -32,15 +35,27 @@ impl Results {
 
     /// The table in memory.
     pub fn table(&self) -> Table {
+        Table::new(self.batch(&ranking(&self.rows)), self.candidates.metadata.clone())
+    }
+
+    /// The table's rows, so many at a time. There is at least one part.
+    pub fn parts(&self, size: usize) -> impl Iterator<Item = RecordBatch> {
         let ranking = ranking(&self.rows);
-        let taken = UInt32Array::from_iter_values(ranking.iter().map(|&at| at as u32));
-        let mut columns = Columns::default();
-        for batch in self.stored.iter().chain([&self.candidates.columns().to_batch()]) {
-            for (field, column) in batch.schema().fields().iter().zip(batch.columns()) {
-                columns.array(field.name(), arrow_select::take::take(column, &taken, None).expect("the rows exist"));
-            }
-        }
-        let rows = Vec::from_iter(ranking.iter().map(|&at| &self.rows[at]));
+        let starts = (0..ranking.len().max(1)).step_by(size);
+        starts.map(move |start| self.batch(&ranking[start..ranking.len().min(start + size)]))
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        Writer::of_groups(path, self.parts(part_rows(self.rows.len())))?.finish(&self.candidates.metadata)
+    }
+
+    /// The rows at these places.
+    fn batch(&self, places: &[usize]) -> RecordBatch {
+        let taken = UInt32Array::from_iter_values(places.iter().map(|&at| at as u32));
+        let stored = self.stored.as_ref().map(|stored| take_record_batch(stored, &taken).expect("the rows exist"));
+        let mut columns = stored.as_ref().map(Columns::of).unwrap_or_default();
+        self.candidates.add_columns(&Vec::from_iter(places.iter().map(|&at| &self.candidates.rows[at])), &mut columns);
+        let rows = Vec::from_iter(places.iter().map(|&at| &self.rows[at]));
         let kind = self.candidates.metadata.samples.trait_kind();
         self.add_alleles(&rows, &mut columns);
         let mut sheet = Sheet { rows: &rows, kind, columns };
@@ -51,7 +66,7 @@ impl Results {
         if self.testing().not_found.is_some() {
             sheet.add_discoveries();
         }
-        Table::new(sheet.columns.to_batch(), self.candidates.metadata.clone())
+        sheet.columns.to_batch()
     }
 
     fn add_alleles(&self, rows: &[&Judged], columns: &mut Columns) {

@@ -37,14 +37,16 @@ impl Runs {
         Ok(Self { folder, files: Vec::new() })
     }
 
-    pub fn add(&mut self, run: &Table) -> Result<()> {
+    /// Adds a run, given in parts, of which there is at least one.
+    pub fn add(&mut self, parts: impl IntoIterator<Item = RecordBatch>) -> Result<()> {
         let path = self.folder.path().join(self.files.len().to_string());
-        let mut writer = Writer::create(&path, run.rows.schema())?;
-        for start in (0..run.len()).step_by(STEP) {
-            writer.write(&run.rows.slice(start, STEP.min(run.len() - start)))?;
-        }
+        let steps = |part: RecordBatch| {
+            let starts = (0..part.num_rows().max(1)).step_by(STEP);
+            starts.map(move |start| part.slice(start, STEP.min(part.num_rows() - start)))
+        };
+        Writer::of_groups(&path, parts.into_iter().flat_map(steps))?.finish(&Default::default())?;
         self.files.push(path);
-        writer.finish(&Default::default())
+        Ok(())
     }
 
     /// Hands the rows of all runs to `sink` in order, about a row group at a time.

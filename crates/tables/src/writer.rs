@@ -26,11 +26,13 @@ pub const GROUP_ROWS: usize = 1 << 15;
 
 /// Writes a whole table. It appears at `path` complete or not at all.
 pub fn write(path: &Path, rows: &RecordBatch, metadata: &Metadata) -> Result<()> {
-    let mut writer = Writer::create(path, rows.schema())?;
-    for start in (0..rows.num_rows()).step_by(GROUP_ROWS) {
-        writer.write(&rows.slice(start, GROUP_ROWS.min(rows.num_rows() - start)))?;
-    }
-    writer.finish(metadata)
+    let group = |start: usize| rows.slice(start, GROUP_ROWS.min(rows.num_rows() - start));
+    Writer::of_groups(path, (0..rows.num_rows().max(1)).step_by(GROUP_ROWS).map(group))?.finish(metadata)
+}
+
+/// The rows to make at a time of a table with so many, so that they add little to what is held of all.
+pub fn part_rows(rows: usize) -> usize {
+    (rows / 32).clamp(GROUP_ROWS / 4, GROUP_ROWS)
 }
 
 /// Writes a table a row group at a time. No column may have more than one leaf, as a struct would.
@@ -55,6 +57,13 @@ impl Writer {
             || ArrowWriter::try_new_with_options(output.file().try_clone()?, schema, options)?.into_serialized_writer();
         let (file, groups) = start().map_err(|error| unwritable(path, error))?;
         Ok(Self { output, file, groups })
+    }
+
+    /// Starts a table with some row groups, of which there is at least one.
+    pub fn of_groups(path: &Path, groups: impl IntoIterator<Item = RecordBatch>) -> Result<Self> {
+        let mut groups = groups.into_iter().peekable();
+        let mut writer = Self::create(path, groups.peek().expect("there is a group").schema())?;
+        groups.try_for_each(|rows| writer.write(&rows)).map(|()| writer)
     }
 
     /// Appends a row group, whose columns are encoded in parallel.

@@ -39,6 +39,11 @@ impl Shape {
         }
     }
 
+    /// Above triples few variants follow a prefix, and it takes their pairs to fill a panel.
+    pub fn of_plan(order: usize, sizes: [usize; 2], has_missing: bool, scores: &[Score]) -> Self {
+        Self { has_leads: order > 3, ..Self::new(order, sizes, has_missing, scores) }
+    }
+
     #[inline(always)]
     pub fn samples(&self) -> usize {
         self.sizes[0] + self.sizes[1]
@@ -121,8 +126,8 @@ impl Shape {
         let counts = (layers * panels + 2 * self.counted_genotypes()) * self.strata() * set;
         // Two bytes for each carrier of a batch's anchors, and the padding of each of their runs.
         let runs = usize::from(self.has_levels) * self.batch_size() * self.samples().min(300 * self.strata());
-        let lists = self.samples() * if self.has_pivots() { 112 } else { 56 } + 16 * runs;
-        let worker = (8 << 20) + counts + lists + scores * MOST_SUSPECTS * size_of::<Ranked>();
+        let lists = self.batch_size() * self.samples() * if self.has_pivots() { 14 } else { 7 } / 4 + 16 * runs;
+        let worker = (2 << 20) + counts + lists + scores * MOST_SUSPECTS * size_of::<Ranked>();
         // Each sample's row, bit, level and square, and its rank while they are sorted.
         32 * self.samples() + panels * self.panel_bytes() + threads * worker
     }

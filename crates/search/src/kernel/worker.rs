@@ -59,7 +59,7 @@ impl<'a, S: Simd, const N: usize> Worker<'a, S, N> {
 
     pub fn work(mut self, bundles: &dyn Bundles) {
         let mut layers = Layers::new(self.simd, self.pass, self.panels);
-        while bundles.next(&mut |bundle| self.run(bundle, &mut layers)) {}
+        while !self.pass.shortlist.has_given_up() && bundles.next(&mut |bundle| self.run(bundle, &mut layers)) {}
         self.judge.finish();
     }
 

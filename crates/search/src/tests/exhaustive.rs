@@ -115,7 +115,9 @@ fn shards_use_only_their_variants_and_merge_to_the_whole() {
                     shortlist
                 });
                 let used = plan.variants(&units);
-                assert!(all.ranks().keys().all(|found| found.members().iter().all(|member| used.contains(member))));
+                assert!(
+                    all.combinations().iter().all(|found| found.members().iter().all(|member| used.contains(member)))
+                );
                 part.candidates(&cohort)
             };
             let merged = Shortlist::new(goal.clone());
@@ -243,4 +245,32 @@ fn an_overflowing_list_keeps_the_best_of_each_region_through_shards_and_checkpoi
         expected.assert_is(&restored);
         assert!(restored.is_overflowing());
     }
+}
+
+#[test]
+fn rows_that_are_made_in_parts_come_in_the_order_of_the_first_score() {
+    let cohort = random_cohort(12, 40, 150, 0.5, 0.05);
+    let found = Shortlist::new(Goal::top(&[Score::Interaction, Score::K2, Score::HsicCr], 50));
+    let plan = Plan::new(whole(&cohort, 2), &found.goal().scores);
+    plan.run(&cohort, plan.units(), &found, Limits::default(), &Silent);
+    let all = Expected::of(&cohort, subsets(40, 2), &Goal::top(&[Score::Interaction], 1000)).lists.remove(0);
+    let kept = found.combinations();
+    let expected = Vec::from_iter(all.iter().map(|entry| entry.0).filter(|combination| kept.contains(combination)));
+    assert!(expected.len() > 80);
+    for size in [1, 7, 1000] {
+        let rows = Vec::from_iter(found.ranking().parts(&cohort, size).flatten());
+        assert!(rows.iter().zip(&expected).all(|(row, &combination)| row.combination == combination));
+        assert_eq!(rows, found.candidates(&cohort));
+    }
+}
+
+#[test]
+fn a_search_ends_early_once_its_hits_outgrow_their_room() {
+    let cohort = random_cohort(13, 600, 60, 0.5, 0.0);
+    let goal =
+        Goal { significant: Some(NegLog10P(0.0)), most_significant: 1 << 20, ..Goal::top(&[Score::Interaction], 1) };
+    let plan = Plan::new(whole(&cohort, 2), &goal.scores);
+    let found = Shortlist::within(goal, 100_000);
+    assert!(!plan.run(&cohort, plan.units(), &found, Limits::default(), &Silent).is_empty());
+    assert!(found.has_given_up() && found.combinations().len() < 1000);
 }

@@ -39,6 +39,8 @@ impl Needs {
         let of_threads = threads * (IN_THREAD[0] + IN_THREAD[1] * terms);
         let each = FITTED_SAMPLE + COLUMN * columns.max(terms) + background + of_threads;
         let check = if is_checked { check_bytes(samples, terms) } else { 0 };
-        self.with([samples as u64 * each, 0], "the null model").with([check, threads * check], "the checks of hits")
+        self.with(samples as u64 * each, "the null model")
+            .with(check, "the checks of hits")
+            .with_possible(threads * check)
     }
 }

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::{
     Genotypes,
-    store::{Store, fits_heap, no_room},
+    store::{Store, fits_heap, no_room, packed_bytes},
 };
 use crate::{Context, Error, Result};
 
@@ -124,6 +124,12 @@ impl Genotypes {
 
     pub(crate) fn resident(&self) -> Option<&Cohort> {
         self.resident.as_deref()
+    }
+
+    /// The heap of the resident cohort, if it was loaded in this context.
+    pub(crate) fn resident_bytes(&self, context: &Context) -> u64 {
+        let variants = self.resident().map_or(0, |cohort| cohort.members().len());
+        if fits_heap(self.sizes(), variants, context.memory) { packed_bytes(self.sizes(), variants) } else { 0 }
     }
 
     /// Loads every variant and closes the files. From then on, `load` and `members` cost nothing.

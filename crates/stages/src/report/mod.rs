@@ -14,14 +14,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tables::{Kind, Output};
 
-pub(crate) use self::forecast::overhead;
-use self::parts::Stored;
 pub use self::{
     columns::marker_columns,
     parts::Parts,
     provenance::cohort_name,
     render::{Rendered, Reporter},
 };
+pub(crate) use self::{forecast::overhead, parts::Stored};
 use crate::{Context, Error, Paths, Result, Summary};
 
 /// Every file that `--networks` may write.

@@ -1,5 +1,6 @@
 //! Filter, score, test and report in a row, on genotypes that are read once if they fit in memory.
 
+mod folder;
 mod traits;
 
 use std::{
@@ -7,25 +8,25 @@ use std::{
     time::Instant,
 };
 
-use arrow_array::RecordBatch;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use stats::TraitKind;
-use tables::{Candidates, Kind, Metadata, Output, Staging, Table, Variants, Writer, resolved};
+use tables::{Candidates, Kind, Metadata, Table, Variants, resolved};
 
+use self::folder::{Produced, REPORT, Rows, file_names};
+pub use self::folder::{VariantSink, save};
 use crate::{
     Checkpoint, Checkpoints, Context, Genotypes, Input, Paths, Result, Summary,
-    budget::{Needs, SEARCHED_VARIANT, tested_row},
+    budget::{Needs, tested_bytes},
     filter,
     fit::{self, Fitted, Fitter},
     input::Terms,
-    report::{self, Rendered, Reporter},
+    report::{self, Reporter, Stored},
     score::{self, Pooling, Prepared, Request},
     verdicts::{self, Tester},
 };
 
 pub(crate) const FINDINGS: &str = "findings.parquet";
-const REPORT: &str = "report.html";
 
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "kebab-case")]
@@ -134,6 +135,22 @@ impl Analysis {
         let (prepared, fitted) = Prepared::of_pools(genotypes, pooled, fitter, self.request(), context)?;
         Ok((prepared, fitted, filtered))
     }
+
+    /// Tests the candidates in memory, given the null model, the variants table's metadata and what has been said.
+    fn conclude(
+        &self,
+        tester: &Tester,
+        candidates: Candidates,
+        (fitted, filtered, mut summary): (Fitted, Metadata, Summary),
+        context: &Context,
+    ) -> Result<Scan> {
+        let results = tester.judge(candidates.clone(), &self.score, fitted, context)?;
+        summary.extend(fit::summarise(&results.testing().fit, tester.genotypes.kind()));
+        summary.extend(score::summarise(&candidates, candidates.rows.len()));
+        summary.extend(verdicts::summarise(&results, Default::default()));
+        let results = context.during("Tabulating the results", || results.table());
+        Ok(Scan { filtered, candidates, results, summary })
+    }
 }
 
 /// Filters, fits, scores and tests. The variants table may be large, so its rows go to `variants` as they are made.
@@ -147,13 +164,50 @@ pub fn analyse(
     context: &Context,
 ) -> Result<Scan> {
     let (prepared, fitted, filtered) = analysis.prepare(genotypes, covariates, variants, context)?;
-    let mut summary = prepared.summary();
-    let (candidates, _) = prepared.run(checkpoints[0], context)?;
+    let candidates = prepared.run(checkpoints[0], context)?.candidates(context);
     let tester = Tester { checkpoint: checkpoints[1], ..Tester::new(&analysis.test, genotypes) };
-    let results = tester.judge(candidates.clone(), &analysis.score, fitted, context)?;
-    summary.extend(fit::summarise(&results.testing().fit, genotypes.kind()));
-    summary.extend(score::summarise(&candidates)).extend(verdicts::summarise(&results, Default::default()));
-    Ok(Scan { filtered, candidates, results: context.during("Tabulating the results", || results.table()), summary })
+    analysis.conclude(&tester, candidates, (fitted, filtered, prepared.into_summary()), context)
+}
+
+/// As [`analyse`], but rows that do not fit in memory go through their files in `folder`.
+fn analyse_within<'a>(
+    genotypes: &mut Genotypes,
+    covariates: Terms,
+    analysis: &Analysis,
+    (variants, folder): (VariantSink, &Path),
+    checkpoints: [Option<&Checkpoint>; 2],
+    context: &'a Context,
+) -> Result<Produced<'a>> {
+    let order = analysis.score.order;
+    let (prepared, fitted, filtered) = analysis.prepare(genotypes, covariates, variants, context)?;
+    check_room_to_test(&prepared, context)?;
+    let kept = prepared.run(checkpoints[0], context)?;
+    let tester = Tester { checkpoint: checkpoints[1], ..Tester::new(&analysis.test, genotypes) };
+    let left = &Needs::default().with(genotypes.resident_bytes(context), "the genotypes").reserve(context)?;
+    let whole = Needs::default().with_rows(tested_bytes(order, kept.rows(), kept.rows()));
+    if whole.total() <= left.memory {
+        let candidates = kept.candidates(context);
+        let so_far = (fitted, filtered, prepared.into_summary());
+        return analysis.conclude(&tester, candidates, so_far, &whole.reserve(left)?).map(Produced::held);
+    }
+
+    let [candidates, results] = [Kind::Candidates, Kind::Results].map(|kind| folder.join(kind.file_name()));
+    let [scored, _] = kept.write(&candidates, context)?;
+    let mut summary = prepared.into_summary();
+    let tested = tester.test_file(&candidates, order, fitted, left)?;
+    summary
+        .extend(fit::summarise(&tested.held.testing().fit, genotypes.kind()))
+        .extend(scored)
+        .extend(tested.summary());
+    tested.write(&results, context)?;
+    Ok(Produced { filtered, summary, rows: Rows::Written(Box::new(Stored::open(&results, context)?)) })
+}
+
+/// Fails before the search if its `--top` could not be tested afterwards.
+fn check_room_to_test(prepared: &Prepared, context: &Context) -> Result<()> {
+    let [rows, _] = prepared.planned().most_rows();
+    let needs = verdicts::least_needs(prepared.planned().searched().order, rows);
+    needs.beside_genotypes(prepared.packed_bytes()).reserve(context).map(drop)
 }
 
 /// The files of the folder appear together at the end; until then, those of an earlier scan stay as they are.
@@ -163,23 +217,22 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     let files = options.input.open_within(context.memory)?;
     match traits::several(options, &files)? {
         Some(traits) => traits::run(options, files, traits, context),
-        None => Ok(scan_into(Genotypes::of_files(&options.input, files, &options.out)?, options, context)?.0),
+        None => scan_into(Genotypes::of_files(&options.input, files, &options.out)?, options, context),
     }
 }
 
-/// Scans one trait into its folder. Also returns the results, unless this is a dry run.
-fn scan_into(mut genotypes: Genotypes, options: &Options, context: &Context) -> Result<(Summary, Option<Table>)> {
+/// Scans one trait into its folder.
+fn scan_into(mut genotypes: Genotypes, options: &Options, context: &Context) -> Result<Summary> {
     let started = Instant::now();
     let analysis = &options.analysis;
     let reporter = Reporter::new(&options.report)?;
     let is_checked = !analysis.test.no_phantom_check;
-    let needs = Needs::of(&genotypes, SEARCHED_VARIANT).with_model(&analysis.model, &genotypes, is_checked, context);
-    let needs =
-        needs.with_rows(analysis.score.most_rows(&genotypes, &analysis.model)?, tested_row(analysis.score.order));
+    let needs = analysis.score.needs(&genotypes)?.with_model(&analysis.model, &genotypes, is_checked, context);
     let within = &needs.reserve(context)?;
     let covariates = context.during("Reading covariates", || genotypes.covariates(&analysis.model.covariates))?;
     if context.dry_run {
         let (prepared, fitted, _) = analysis.prepare(&mut genotypes, covariates, &mut |_| Ok(()), within)?;
+        check_room_to_test(&prepared, within)?;
         let spent = started.elapsed().as_secs_f64();
         let search = prepared.forecast(within)?;
         let (searched, rows) = (prepared.planned().searched(), prepared.planned().expected_rows());
@@ -187,68 +240,19 @@ fn scan_into(mut genotypes: Genotypes, options: &Options, context: &Context) -> 
         let tests = tester.forecast(searched, rows, &[], Some(&analysis.score), fitted, within)?;
         let mut summary = prepared.summary();
         summary.extend(score::intention(searched));
-        summary.extend(search.plus(spent + tests.seconds, needs.most() + tests.memory).summary(context));
-        summary.extend(needs.caveat()).say("Hits add the time that they take to check");
-        return Ok((summary, None));
+        let [for_top, for_hits] = prepared.planned().most_rows().map(|rows| tested_bytes(searched.order, rows, rows));
+        let forecast = search.plus(spent + tests.seconds, needs.most() + tests.memory);
+        // Rows take no more than the budget leaves.
+        let forecast = forecast.plus(0.0, for_top.min(context.memory.saturating_sub(forecast.memory)));
+        summary.extend(forecast.summary_with_hits(for_hits, context)).say("Hits add the time that they take to check");
+        return Ok(summary);
     }
     let beside = |kind: Kind| Checkpoint::beside(&options.out.join(kind.file_name()), &options.checkpoints);
     let checkpoints = [Kind::Candidates, Kind::Results].map(beside);
-    let mut results = None;
-    let summary = save(&options.out, genotypes.kind(), &reporter, |variants| {
+    let summary = folder::fill(&options.out, genotypes.kind(), &reporter, |variants, folder| {
         let checkpoints = checkpoints.each_ref().map(Option::as_ref);
-        let scan = analyse(&mut genotypes, covariates, analysis, variants, checkpoints, within)?;
-        results = Some(scan.results.clone());
-        Ok(scan)
+        analyse_within(&mut genotypes, covariates, analysis, (variants, folder), checkpoints, within)
     })?;
     checkpoints.into_iter().flatten().for_each(Checkpoint::remove);
-    Ok((summary, results))
-}
-
-/// Takes the next rows of a variants table.
-pub type VariantSink<'a> = &'a mut (dyn FnMut(RecordBatch) -> Result<()> + Send);
-
-/// Claims a folder, and fills it with the scan that `produce` gives.
-pub fn save(
-    out: &Path,
-    kind: TraitKind,
-    reporter: &Reporter,
-    produce: impl FnOnce(VariantSink) -> Result<Scan>,
-) -> Result<Summary> {
-    let staging = Staging::new(out, "scan")?;
-    let (mut summary, rendered) =
-        stage(staging.folder(), kind, reporter, produce).map_err(|error| error.unstaged(&staging))?;
-    traits::remove_earlier(out, &[])?;
-    staging.commit(&file_names(), &report::NETWORK_FILES)?;
-    summary.extend(reporter.save_extras(&rendered)?);
-    summary.say(format!("Wrote {} to {}", file_names().join(", "), out.display()));
     Ok(summary)
-}
-
-fn stage(
-    folder: &Path,
-    kind: TraitKind,
-    reporter: &Reporter,
-    produce: impl FnOnce(VariantSink) -> Result<Scan>,
-) -> Result<(Summary, Rendered)> {
-    let path = |kind: Kind| folder.join(kind.file_name());
-    let no_rows = Variants::batch(kind, &[], &[]);
-    let mut writer = Writer::create(&path(Kind::Variants), no_rows.schema())?;
-    let mut markers = Vec::new();
-    let scan = produce(&mut |rows| {
-        markers.push(report::marker_columns(&rows));
-        Ok(writer.write(&rows)?)
-    })?;
-    writer.finish(&scan.filtered)?;
-    let markers = Table::of_batches(&report::marker_columns(&no_rows).schema(), &markers, scan.filtered);
-    let write =
-        || scan.candidates.write(&path(Kind::Candidates)).and_then(|()| scan.results.write(&path(Kind::Results)));
-    let (written, rendered) = rayon::join(write, || reporter.render(Some(&markers), &scan.results));
-    written?;
-    let rendered = rendered?;
-    Output::write(&folder.join(REPORT), &rendered.page)?;
-    Ok((scan.summary, rendered))
-}
-
-fn file_names() -> [String; 4] {
-    [Kind::Variants.file_name(), Kind::Candidates.file_name(), Kind::Results.file_name(), REPORT.to_owned()]
 }

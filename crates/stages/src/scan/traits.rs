@@ -50,10 +50,12 @@ pub(super) fn run(
     for (at, (own, phenotype)) in own.iter().zip(traits).enumerate() {
         let name = phenotype.name.clone();
         context.progress.note(&format!("Trait {} of {}: {name}", at + 1, folders.len()));
-        let (said, results) = scan_into(open(own, phenotype)?, own, context)?;
+        let said = scan_into(open(own, phenotype)?, own, context)?;
         summary.say(format!("{name}:")).lines.extend(said.lines.iter().map(|line| format!("  {line}")));
         summary.counts.entry("traits").or_insert_with(|| serde_json::json!({}))[&name] = said.counts.into();
-        found.extend(results.map(|results| TraitFindings::new(&results)).transpose()?);
+        if !context.dry_run {
+            found.push(TraitFindings::read(&own.out.join(Kind::Results.file_name()))?);
+        }
     }
     let Some(staging) = staging else { return Ok(summary) };
 

@@ -9,7 +9,6 @@ use tables::Searched;
 use super::{resume::Resumable, scope};
 use crate::{
     Checkpoint, Context, Error, Result,
-    input::{heap_bytes, packed_bytes},
     units::{combination_noun, counted, duration},
 };
 
@@ -48,12 +47,13 @@ impl Exhaustive {
         within_reach(self.plan.estimate_seconds(cohort, goal, &self.units), searched, context)
     }
 
-    /// The heap that the search itself will take, beside a cohort of this many variants.
-    pub fn memory(&self, sizes: [usize; 2], variants: usize, context: &Context) -> u64 {
+    /// The heap that it has a use for beyond its least: little more than the `packed` genotypes once again.
+    pub fn useful_memory(&self, packed: u64, context: &Context) -> u64 {
         let [least, most] = self.plan.memory(context.threads()).map(|bytes| bytes as u64);
-        most.min(budget(sizes, variants, context)).max(least)
+        most.min(packed + SPARE).saturating_sub(least)
     }
 
+    /// The context's memory is what it may take beyond its least. It ends early if the shortlist gives up.
     pub fn run(
         &self,
         cohort: &Cohort,
@@ -83,10 +83,13 @@ impl Exhaustive {
         }
 
         progress.start(&format!("Scoring {}s", combination_noun(searched.order)), Some(plan.work(&left)));
-        let memory = usize::try_from(budget(cohort.sizes(), cohort.members().len(), context)).ok();
+        let memory = usize::try_from(plan.memory(context.threads())[0] as u64 + context.memory).ok();
         while !left.is_empty() {
             let until = checkpoint.map(|checkpoint| Instant::now() + checkpoint.interval);
             left = plan.run(cohort, left, shortlist, Limits { memory, until }, progress);
+            if shortlist.has_given_up() {
+                break;
+            }
             // A long search is saved at its end too, in case what follows it is killed.
             saving |= !left.is_empty();
             if let Some(resumable) = resumable.as_ref().filter(|_| saving) {
@@ -106,12 +109,6 @@ impl Exhaustive {
     fn nominal_seconds(&self, units: &Units, context: &Context) -> f64 {
         self.plan.nominal_seconds(units) / context.threads() as f64
     }
-}
-
-/// The heap for the search itself: what `--memory` leaves, and little more than the packed genotypes once again.
-fn budget(sizes: [usize; 2], variants: usize, context: &Context) -> u64 {
-    let left = context.memory.saturating_sub(heap_bytes(sizes, variants, context.memory));
-    left.min(packed_bytes(sizes, variants) + SPARE)
 }
 
 fn within_reach(seconds: f64, searched: &Searched, context: &Context) -> Result<f64> {

@@ -1,6 +1,7 @@
 //! The score stage: every combination is scored, and the best of each score are kept.
 
 mod exhaustive;
+mod kept;
 mod options;
 mod planned;
 mod pools;
@@ -15,6 +16,7 @@ pub use stats::Score;
 use tables::{Candidates, Output, Searched};
 
 pub use self::{
+    kept::Kept,
     options::{DEFAULT_ALPHA, EVERY_VARIANT, Method, Options, Scoring, Sets, Shard, score_names},
     planned::Request,
     pools::Pools,
@@ -27,7 +29,6 @@ pub(crate) use self::{
 };
 use crate::{
     Checkpoint, Context, Genotypes, Result, Summary,
-    budget::{CANDIDATE, Needs, SEARCHED_VARIANT},
     fit::{self, Fitted, Fitter},
     units::{combination_noun, counted, grouped},
 };
@@ -50,20 +51,22 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     let started = Instant::now();
     options.paths().guard()?;
     let genotypes = options.open(context)?;
-    let needs = Needs::of(&genotypes, SEARCHED_VARIANT).with_model(&options.model, &genotypes, false, context);
-    let needs = needs.with_rows(options.settings.most_rows(&genotypes, &options.model)?, CANDIDATE);
+    let needs = options.settings.needs(&genotypes)?.with_model(&options.model, &genotypes, false, context);
     let within = &needs.reserve(context)?;
+    if !context.dry_run {
+        Output::check(&options.out)?;
+    }
+    let (prepared, mut summary) = prepare(genotypes, options, within)?;
     if context.dry_run {
-        let (prepared, mut summary) = prepare(genotypes, options, within)?;
         let spent = started.elapsed().as_secs_f64();
+        let forecast = prepared.forecast(within)?.plus(spent, needs.most());
         summary.extend(intention(prepared.planned().searched()));
-        summary.extend(prepared.forecast(within)?.plus(spent, needs.most()).summary(context)).extend(needs.caveat());
+        summary.extend(forecast.summary_with_hits(prepared.planned().list_bytes()[1], context));
         return Ok(summary);
     }
-    Output::check(&options.out)?;
     let checkpoint = Checkpoint::beside(&options.out, &options.checkpoints);
-    let (candidates, mut summary) = analyse(genotypes, options, checkpoint.as_ref(), within)?;
-    context.during("Writing the candidates", || candidates.write(&options.out))?;
+    let [scored, best] = prepared.run(checkpoint.as_ref(), within)?.write(&options.out, context)?;
+    summary.extend(scored).extend(best);
     checkpoint.into_iter().for_each(Checkpoint::remove);
     summary.say(format!("Wrote {}", options.out.display()));
     Ok(summary)
@@ -77,8 +80,8 @@ pub fn analyse(
     context: &Context,
 ) -> Result<(Candidates, Summary)> {
     let (prepared, mut summary) = prepare(genotypes, options, context)?;
-    let (candidates, _) = prepared.run(checkpoint, context)?;
-    summary.extend(summarise(&candidates)).extend(best(&candidates));
+    let candidates = prepared.run(checkpoint, context)?.candidates(context);
+    summary.extend(summarise(&candidates, candidates.rows.len())).extend(best(&candidates));
     Ok((candidates, summary))
 }
 
@@ -108,31 +111,28 @@ pub fn search(
 ) -> Result<(Candidates, Effort)> {
     let cohort = genotypes.load(Wanted::All, context)?;
     let counts = |index| cohort.member(index).counts;
-    Planned::new(request, pools.clone(), counts, (&fitted.null, &fitted.map), genotypes.metadata(), context)?
-        .run(&cohort, None, context)
+    let planned =
+        Planned::new(request, pools.clone(), counts, (&fitted.null, &fitted.map), genotypes.metadata(), context)?;
+    let (kept, effort) = planned.run(&cohort, None, context)?;
+    Ok((kept.candidates(context), effort))
 }
 
-/// What was scored, and how much of it was kept.
-pub(crate) fn summarise(candidates: &Candidates) -> Summary {
+/// What was scored, and that so many rows were kept.
+pub(crate) fn summarise(candidates: &Candidates, rows: usize) -> Summary {
     let (searched, mut summary) = (candidates.searched(), Summary::default());
     let scores: Vec<_> = candidates.scores.iter().map(|score| score.name()).collect();
     if searched.combinations == 0 {
         let needed = format!("a {} needs {} different variants", combination_noun(searched.order), searched.order);
         summary.say(format!("Warning: nothing was searched, since {needed} and too few are left"));
     } else {
-        summary.say(format!(
-            "Scored {} by {}; kept {}",
-            scope(searched),
-            scores.join(", "),
-            grouped(candidates.rows.len())
-        ));
+        summary.say(format!("Scored {} by {}; kept {}", scope(searched), scores.join(", "), grouped(rows)));
     }
     if searched.overflowed {
         summary
             .say("Warning: more interactions are significant than were kept; raise --max-significant to keep them all");
     }
     summary.count("combinations", searched.combinations).count("evaluated", searched.evaluated);
-    summary.count("candidates", candidates.rows.len());
+    summary.count("candidates", rows);
     summary
 }
 

@@ -11,7 +11,12 @@ use search::{Goal, heuristics::Heuristic};
 use serde::{Deserialize, Serialize};
 use stats::{MAX_ORDER, NegLog10P, Score, TraitKind};
 
-use crate::{Checkpoints, Error, Genotypes, Input, Paths, Result, fit::Modelling, options, units};
+use crate::{
+    Checkpoints, Error, Genotypes, Input, Paths, Result,
+    budget::{Needs, SEARCHED_VARIANT},
+    fit::Modelling,
+    options, units,
+};
 
 /// The value of `--with` that stands for every variant.
 pub const EVERY_VARIANT: &str = "all";
@@ -100,7 +105,7 @@ pub struct Scoring {
     pub bdeu_sample_size: f64,
 }
 
-/// The longest list. Rows are held in memory, at a few hundred bytes each.
+/// The longest list.
 pub(super) const MOST_ROWS: usize = 100_000_000;
 
 /// The values of `--search`.
@@ -139,20 +144,11 @@ impl Scoring {
         named.map(|(_, score)| Score::named(score.name(), kind).map_err(Error::usage)).collect()
     }
 
-    /// The most rows that a search keeps for its `--top`, and the most that significant interactions can add.
-    pub(crate) fn most_rows(&self, genotypes: &Genotypes, model: &Modelling) -> Result<[u64; 2]> {
+    /// What a search of these genotypes needs, whatever it finds.
+    pub(crate) fn needs(&self, genotypes: &Genotypes) -> Result<Needs> {
         let scores = self.scores(genotypes.kind())?;
-        let twins = scores.iter().filter(|score| score.on_residuals().is_some()).count();
-        let tests = twins + scores.iter().filter(|score| score.tests_interaction()).count();
-        let exposures = model.covariates.env.len();
-        let space = genotypes.variant_count().map_or(u128::MAX, |variants| match exposures {
-            0 => search::binomial(variants, self.order),
-            _ => exposures as u128 * search::binomial(variants, self.order - 1),
-        });
-        // Where the number of variants is not known yet, neither is that of all their combinations.
-        let top = if self.top == MOST_ROWS && space == u128::MAX { 0 } else { self.top };
-        let rows = space.min((top * (scores.len() + twins)) as u128);
-        Ok([rows, (space - rows).min((2 * tests * self.max_significant) as u128)].map(|rows| rows as u64))
+        let twins = scores.iter().filter_map(|score| score.on_residuals()).count();
+        Ok(Needs::of(genotypes, SEARCHED_VARIANT).with_search(self.order, genotypes, scores.len() + twins))
     }
 
     /// `None` for the exhaustive search.

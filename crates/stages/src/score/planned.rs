@@ -10,13 +10,15 @@ use search::{
     heuristics::{Effort, Heuristic, Search},
 };
 use stats::{Score, TraitKind};
-use tables::{Candidates, Fingerprint, Metadata, Searched};
+use tables::{Fingerprint, Metadata, Searched};
 
-use super::{Pools, Scoring, Shard, exhaustive::Exhaustive, options::MOST_ROWS};
+use super::{Kept, Pools, Scoring, Shard, exhaustive::Exhaustive, options::MOST_ROWS};
 use crate::{
-    Checkpoint, Context, Error, Result, checkpoint,
+    Checkpoint, Context, Error, Result,
+    budget::{Needs, too_many_hits},
+    checkpoint,
     forecast::{Forecast, TRIAL},
-    input::heap_bytes,
+    input::packed_bytes,
     units::bytes,
 };
 
@@ -24,6 +26,9 @@ use crate::{
 const ROW_SECONDS: f64 = 3.5e-6;
 /// The variants that are enough to time the exhaustive search.
 const TRIAL_VARIANTS: usize = 2048;
+
+/// What the lists may always take beyond their `--top`, so that no budget fails on a few hits.
+const FEW_HITS: u64 = 8 << 20;
 
 /// What is asked of a search, apart from its variants.
 #[derive(Clone, Copy)]
@@ -68,6 +73,13 @@ impl<'a> Request<'a> {
 enum Work {
     Exhaustive(Exhaustive),
     Heuristic { heuristic: Heuristic, seed: u64 },
+}
+
+/// In bytes. That of the search is beyond the least that it can do with.
+struct Shares {
+    genotypes: u64,
+    search: u64,
+    lists: u64,
 }
 
 pub(crate) struct Planned {
@@ -176,21 +188,48 @@ impl Planned {
         }
     }
 
-    /// The search's time, and the memory of its genotypes and its kernel.
+    /// The size of the packed genotypes of the whole search, of which `cohort` may hold only a sample.
+    pub fn packed_bytes(&self, cohort: &Cohort) -> u64 {
+        let searched = match &self.work {
+            Work::Exhaustive(exhaustive) => exhaustive.variants().len(),
+            Work::Heuristic { .. } => self.searched.variants.kept.len(),
+        };
+        packed_bytes(cohort.sizes(), cohort.members().len().max(searched))
+    }
+
+    /// The most that the lists take for their `--top`, and for hits beyond it.
+    pub fn list_bytes(&self) -> [u64; 2] {
+        self.goal.most_bytes(self.searched.evaluated)
+    }
+
+    /// The most rows, in the same two parts.
+    pub fn most_rows(&self) -> [u64; 2] {
+        self.goal.most_rows(self.searched.evaluated)
+    }
+
+    /// Divides the memory, and fails if `--top` does not fit.
+    fn shares(&self, cohort: &Cohort, context: &Context) -> Result<Shares> {
+        let packed = self.packed_bytes(cohort);
+        let [for_top, _] = self.list_bytes();
+        Needs::default().with_rows(for_top.saturating_sub(FEW_HITS)).beside_genotypes(packed).reserve(context)?;
+        let genotypes = packed.min(context.memory / 3);
+        let spare = context.memory.saturating_sub(genotypes + for_top);
+        let search = match self.work {
+            Work::Exhaustive(ref exhaustive) => exhaustive.useful_memory(packed, context).min(spare / 2),
+            Work::Heuristic { heuristic, seed } => self.search(heuristic, seed).memory(),
+        };
+        Ok(Shares { genotypes, search, lists: for_top + spare.saturating_sub(search) + FEW_HITS })
+    }
+
+    /// The search's time, and the memory of its genotypes, its kernel and its lists without hits.
     pub fn forecast(&self, cohort: &Cohort, context: &Context) -> Result<Forecast> {
-        let held = cohort.members().len().max(self.variants(&Context { dry_run: false, ..*context }).len());
-        let (seconds, memory) = match self.work {
-            Work::Exhaustive(ref exhaustive) => {
-                let seconds = exhaustive.seconds(cohort, &self.goal, &self.searched, context)?;
-                (seconds, exhaustive.memory(cohort.sizes(), held, context))
-            }
-            Work::Heuristic { heuristic, seed } => {
-                let search = self.search(heuristic, seed);
-                (trial_seconds(search, cohort, &self.goal), search.memory())
-            }
+        let shares = self.shares(cohort, context)?;
+        let seconds = match self.work {
+            Work::Exhaustive(ref exhaustive) => exhaustive.seconds(cohort, &self.goal, &self.searched, context)?,
+            Work::Heuristic { heuristic, seed } => trial_seconds(self.search(heuristic, seed), cohort, &self.goal),
         };
         let seconds = seconds + ROW_SECONDS * (self.expected_rows() * self.goal.scores.len() as u64) as f64;
-        Ok(Forecast { seconds, memory: memory + heap_bytes(cohort.sizes(), held, context.memory) })
+        Ok(Forecast { seconds, memory: shares.genotypes + shares.search + self.list_bytes()[0] })
     }
 
     pub fn searched(&self) -> &Searched {
@@ -203,30 +242,40 @@ impl Planned {
     }
 
     /// The cohort holds at least [`Planned::variants`]. Only an exhaustive search is saved, and only a heuristic has an effort.
-    pub fn run(
-        mut self,
-        cohort: &Cohort,
+    pub fn run<'a>(
+        &'a self,
+        cohort: &'a Cohort,
         checkpoint: Option<&Checkpoint>,
         context: &Context,
-    ) -> Result<(Candidates, Effort)> {
-        let (shortlist, mut effort) = (Shortlist::new(self.goal.clone()), Effort::default());
+    ) -> Result<(Kept<'a>, Effort)> {
+        let shares = self.shares(cohort, context)?;
+        let shortlist = Shortlist::within(self.goal.clone(), shares.lists.try_into().unwrap_or(usize::MAX));
+        let mut searched = self.searched.clone();
+        let mut effort = Effort::default();
         match self.work {
-            Work::Exhaustive(ref exhaustive) => {
-                exhaustive.run(cohort, &shortlist, &self.searched, checkpoint, context)?
-            }
+            Work::Exhaustive(ref exhaustive) => exhaustive.run(
+                cohort,
+                &shortlist,
+                &searched,
+                checkpoint,
+                &Context { memory: shares.search, ..*context },
+            )?,
             Work::Heuristic { heuristic, seed } => {
                 let search = self.search(heuristic, seed);
                 context.progress.start("Searching", Some(search.budget()));
                 effort = search.run(cohort, &shortlist, context.progress);
                 context.progress.finish();
                 context.proceed()?;
-                self.searched.evaluated = effort.evaluations.into();
+                searched.evaluated = effort.evaluations.into();
             }
         }
-        self.searched.overflowed = shortlist.is_overflowing();
-        self.metadata.searched = Some(self.searched);
-        let rows = context.during("Ranking the candidates", || shortlist.candidates(cohort));
-        Ok((Candidates::new(rows, &self.goal.scores, cohort, self.metadata), effort))
+        if shortlist.has_given_up() {
+            // The genotypes and the kernel would take two thirds of any more.
+            return Err(too_many_hits(3 * self.list_bytes()[1], context));
+        }
+        searched.overflowed = shortlist.is_overflowing();
+        let metadata = Metadata { searched: Some(searched), ..self.metadata.clone() };
+        Ok((Kept { ranking: shortlist.ranking(), cohort, scores: &self.goal.scores, metadata }, effort))
     }
 
     fn search(&self, heuristic: Heuristic, seed: u64) -> Search<'_> {

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use genotypes::{Cohort, VariantIndex};
 use model::Outcome;
-use search::heuristics::Effort;
-use tables::{Assessment, Candidates, Fingerprint};
+use tables::{Assessment, Fingerprint};
 
-use super::{Planned, Pooled, Pooling, Request, Sets};
+use super::{Kept, Planned, Pooled, Pooling, Request, Sets};
 use crate::{
     Checkpoint, Context, Forecast, Genotypes, Result, Summary,
     filter::{self, SingleLocus},
@@ -74,7 +73,12 @@ impl Prepared {
         filter::summarise(self.planned.metadata())
     }
 
-    /// The search's time, and the memory of its genotypes and its kernel.
+    /// [`Prepared::summary`], which also frees the genotypes.
+    pub(crate) fn into_summary(self) -> Summary {
+        self.summary()
+    }
+
+    /// The search's time, and the memory of its genotypes, its kernel and its lists.
     pub fn forecast(&self, context: &Context) -> Result<Forecast> {
         self.planned.forecast(&self.cohort, context)
     }
@@ -83,8 +87,13 @@ impl Prepared {
         &self.planned
     }
 
-    /// Only an exhaustive search is saved, and only a heuristic has an effort.
-    pub fn run(self, checkpoint: Option<&Checkpoint>, context: &Context) -> Result<(Candidates, Effort)> {
-        self.planned.run(&self.cohort, checkpoint, context)
+    /// The size of the packed genotypes of the whole search.
+    pub(crate) fn packed_bytes(&self) -> u64 {
+        self.planned.packed_bytes(&self.cohort)
+    }
+
+    /// Only an exhaustive search is saved.
+    pub fn run(&self, checkpoint: Option<&Checkpoint>, context: &Context) -> Result<Kept<'_>> {
+        Ok(self.planned.run(&self.cohort, checkpoint, context)?.0)
     }
 }

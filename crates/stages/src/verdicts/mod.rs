@@ -16,26 +16,27 @@ mod warnings;
 
 use std::time::Instant;
 
-use tables::{Kind, Output, Reader, Results, Table, is_parquet};
+use stats::MAX_ORDER;
+use tables::{Kind, Output, Reader, Table, is_parquet};
 
 pub use self::{
     options::{AssociationTest, Judging, Options},
     summary::summarise,
     tester::Tester,
 };
-use self::{origin::Offered, parts::Finished};
-pub(crate) use self::{permutations::join as join_permutations, summary::of_permutations};
+use self::{
+    origin::Offered,
+    parts::{Parts, Tested, held_bytes},
+};
+pub(crate) use self::{parts::least_needs, permutations::join as join_permutations, summary::of_permutations};
 use crate::{
     Checkpoint, Context, Error, Genotypes, Paths, Result, Summary,
-    budget::{MAPPED_VARIANT, Needs, SEARCHED_VARIANT, tested_row},
+    budget::{MAPPED_VARIANT, Needs, SEARCHED_VARIANT},
     filter,
     fit::{self, Fitted, Fitter},
     input::summarise_samples,
     units::counted,
 };
-
-/// What is held of a row that waits in a file: its p-value and its q-value.
-const WAITING_ROW: u64 = 32;
 
 impl Options {
     pub fn paths(&self) -> Paths {
@@ -54,26 +55,23 @@ impl Options {
         genotypes.expose(&self.model.covariates, context).map(|()| genotypes)
     }
 
-    /// What the stage needs and, where the candidates are to be tested in parts, their table and the memory for rows.
-    fn plan(&self, genotypes: &Genotypes, context: &Context) -> Result<(Needs, Option<(Reader, u64)>)> {
-        let per_variant = if self.settings.permutations > 0 { SEARCHED_VARIANT } else { MAPPED_VARIANT };
-        let needs = Needs::of(genotypes, per_variant);
+    /// What the stage needs and, where the candidates are to be tested in parts, those.
+    fn plan(&self, genotypes: &Genotypes, context: &Context) -> Result<(Needs, Option<Parts>)> {
+        let reader = is_parquet(&self.candidates).then(|| Reader::open(&self.candidates)).transpose()?;
+        let metadata = reader.as_ref().and_then(|reader| reader.head.metadata.as_ref());
+        let order = metadata.and_then(|metadata| metadata.searched.as_ref()).map_or(2, |searched| searched.order);
+        let is_searched = metadata.is_some_and(|metadata| metadata.kind == Kind::Candidates);
+        let needs = match self.settings.permutations {
+            0 => Needs::of(genotypes, MAPPED_VARIANT),
+            _ => Needs::of(genotypes, SEARCHED_VARIANT).with_search(order.clamp(2, MAX_ORDER), genotypes, 2),
+        };
         let needs = needs.with_model(&self.model, genotypes, !self.settings.no_phantom_check, context);
-        if !is_parquet(&self.candidates) {
-            return Ok((needs, None));
-        }
-        let reader = Reader::open(&self.candidates)?;
-        let metadata = reader.head.metadata.clone().unwrap_or_default();
-        let each = tested_row(metadata.searched.map_or(2, |searched| searched.order));
-        let each = if self.only_leads { 3 * reader.row_bytes() } else { each };
-        let whole = needs.clone().with_rows([reader.rows(), 0], each);
-        let is_small = whole.total() <= context.memory || reader.rows() <= parts::FEWEST_HELD;
-        if is_small || self.only_leads || metadata.kind != Kind::Candidates {
-            return Ok((whole, None));
-        }
-        let needs = needs.with_rows([reader.rows(), 0], WAITING_ROW).with_rows([1, 0], reader.streaming_bytes());
-        let rows = (context.memory.saturating_sub(needs.total()) * 2 / 3 / each).max(parts::FEWEST_HELD);
-        Ok((needs.with_rows([rows, 0], each), Some((reader, rows * each))))
+        Ok(match reader {
+            None => (needs, None),
+            Some(reader) if self.only_leads => (needs.with_rows(3 * reader.rows() * reader.row_bytes()), None),
+            Some(reader) if is_searched => Parts::plan(needs, reader, order, context),
+            Some(reader) => (needs.with_rows(held_bytes(order, reader.rows())), None),
+        })
     }
 }
 
@@ -85,15 +83,12 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     let (needs, parts) = options.plan(&genotypes, context)?;
     let within = &needs.reserve(context)?;
     if context.dry_run {
-        return dry_run(genotypes, options, parts.map(|parts| parts.0), &needs, started, context);
+        return dry_run(genotypes, options, parts.map(|parts| parts.reader), &needs, started, context);
     }
     Output::check(&options.out)?;
     let checkpoint = Checkpoint::beside(&options.out, &options.checkpoints);
-    let (results, finished, mut summary) = test(&mut genotypes, options, parts, checkpoint.as_ref(), within)?;
-    match finished {
-        Some(finished) => finished.write(&results, &options.out, within)?,
-        None => context.during("Writing the results", || results.table().write(&options.out))?,
-    }
+    let (tested, mut summary) = test(&mut genotypes, options, parts, checkpoint.as_ref(), within)?;
+    tested.write(&options.out, within)?;
     checkpoint.into_iter().for_each(Checkpoint::remove);
     summary.say(format!("Wrote {}", options.out.display()));
     Ok(summary)
@@ -106,33 +101,23 @@ pub fn analyse(
     checkpoint: Option<&Checkpoint>,
     context: &Context,
 ) -> Result<(Table, Summary)> {
-    let (results, _, summary) = test(&mut genotypes, options, None, checkpoint, context)?;
-    Ok((results.table(), summary))
+    let (tested, summary) = test(&mut genotypes, options, None, checkpoint, context)?;
+    Ok((tested.held.table(), summary))
 }
 
 fn test(
     genotypes: &mut Genotypes,
     options: &Options,
-    parts: Option<(Reader, u64)>,
+    parts: Option<Parts>,
     checkpoint: Option<&Checkpoint>,
     context: &Context,
-) -> Result<(Results, Option<Finished>, Summary)> {
-    let (mut offered, mut fitted) = prepare(genotypes, options, parts.as_ref().map(|parts| &parts.0), context)?;
+) -> Result<(Tested, Summary)> {
+    let (offered, fitted) = prepare(genotypes, options, parts.as_ref().map(|parts| &parts.reader), context)?;
     let tester = Tester { shard: options.shard, checkpoint, ..Tester::new(&options.settings, genotypes) };
-    let mut finished = None;
-    if let Some((reader, room)) = parts {
-        let (held, others) = tester.set_aside(&reader, options, &mut fitted, room, context)?;
-        let map = offered.candidates.metadata.map;
-        offered = origin::of_own_search(held, options)?;
-        offered.candidates.metadata.map = map;
-        offered.set_aside = reader.rows() - offered.candidates.rows.len() as u64;
-        finished = Some(others);
-    }
-    let results = tester.test(offered, fitted, context)?;
+    let tested = tester.test_all(offered, parts, fitted, context)?;
     let mut summary = summarise_samples(&genotypes.metadata());
-    summary.extend(fit::summarise(&results.testing().fit, genotypes.kind()));
-    summary.extend(summarise(&results, finished.as_ref().map(|finished| finished.verdicts).unwrap_or_default()));
-    Ok((results, finished, summary))
+    summary.extend(fit::summarise(&tested.held.testing().fit, genotypes.kind())).extend(tested.summary());
+    Ok((tested, summary))
 }
 
 /// Reads the candidates, or of a table that is to be tested in `parts` none of the rows, and fits the null model.

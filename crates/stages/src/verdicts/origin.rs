@@ -58,7 +58,11 @@ pub fn of_table(mut table: Table, options: &Options, genotypes: &Genotypes, cont
             Some(error) if metadata.kind == Kind::Candidates => {
                 return Err(Error::input(format!("{error}. To replicate in another cohort, give its results table")));
             }
-            None if !was_a_list => return of_own_search(table, options),
+            None if !was_a_list && options.tests.is_some() => {
+                let advice = "leave out --tests, which is for lists";
+                return Err(table.error(format!("comes from a search of this cohort; {advice}")).into());
+            }
+            None if !was_a_list => return of_own_search(table),
             _ => {}
         }
     }
@@ -66,11 +70,8 @@ pub fn of_table(mut table: Table, options: &Options, genotypes: &Genotypes, cont
 }
 
 /// This cohort's own results are tested again as the search that they came from.
-pub fn of_own_search(mut table: Table, options: &Options) -> Result<Offered> {
+pub fn of_own_search(mut table: Table) -> Result<Offered> {
     let metadata = table.expect(&[Kind::Candidates, Kind::Results])?.clone();
-    if options.tests.is_some() {
-        return Err(table.error("comes from a search of this cohort; leave out --tests, which is for lists").into());
-    }
     let stored = (metadata.kind == Kind::Candidates).then(|| table.rows.clone());
     let scoring = Scoring::stored(&metadata);
     table.metadata = Some(Metadata { kind: Kind::Candidates, ..metadata });

@@ -134,7 +134,7 @@ impl Permuter<'_> {
                 Default::default(),
                 &quiet,
             )?;
-            Ok(planned.run(cohort, None, &quiet)?.0)
+            Ok(planned.run(cohort, None, &quiet)?.0.candidates(&quiet))
         };
         let found = self.scoring.map(search).transpose()?;
         let combinations: Vec<Combination> =
