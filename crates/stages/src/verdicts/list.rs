@@ -1,6 +1,10 @@
 //! Reads a list of combinations from elsewhere: another cohort's results, or IDs in a text file.
 
-use std::path::Path;
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader},
+    path::Path,
+};
 
 use arrow_array::Array;
 use foldhash::{HashMap, HashSet};
@@ -10,6 +14,7 @@ use samples::text::{TextTable, is_missing, parse_number};
 use stats::{MAX_ORDER, TraitKind, inference::Estimate};
 use tables::{Table, read_cells, read_variants};
 
+use super::parts::held_bytes;
 use crate::{Error, Result, units::counted};
 
 /// What a header calls the IDs of the members, before their number.
@@ -17,6 +22,13 @@ const ID_COLUMNS: [&str; 5] = ["id", "snp", "variant", "rsid", "marker"];
 
 /// The columns of a results table that say what its own cohort gave.
 const NUMBERS: [&str; 5] = ["interaction_g", "interaction_f", "additive_or", "additive_beta", "additive_se"];
+
+/// What it takes to test a pair for each line of a text file, which covers reading it. A pipe is left unread.
+pub fn most_bytes(path: &Path) -> u64 {
+    let file = path.is_file().then(|| File::open(path).ok()).flatten();
+    let lines = file.map_or(0, |file| BufReader::new(file).split(b'\n').map_while(io::Result::ok).count() as u64);
+    held_bytes(2, lines)
+}
 
 pub struct List {
     pub order: usize,

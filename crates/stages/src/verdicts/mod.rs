@@ -67,7 +67,7 @@ impl Options {
         };
         let needs = needs.with_model(&self.model, genotypes, !self.settings.no_phantom_check, context);
         Ok(match reader {
-            None => (needs, None),
+            None => (needs.with_rows(list::most_bytes(&self.candidates)), None),
             Some(reader) if self.only_leads => (needs.with_rows(3 * reader.rows() * reader.row_bytes()), None),
             Some(reader) if is_searched => Parts::plan(needs, reader, order, context),
             Some(reader) => (needs.with_rows(held_bytes(order, reader.rows())), None),
