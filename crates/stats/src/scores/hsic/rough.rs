@@ -1,7 +1,9 @@
-//! An upper bound on the guarded score, in a third of the time. It counts each difference between the classes twice,
+//! An upper bound on the guarded score, in half the time. It counts each difference between the classes twice,
 //! which is the most that the guard allows, and so needs no dependence within a class.
 
-use super::{ALIKE, DOSAGE, PAIRS, direct, faces};
+use std::hint::black_box;
+
+use super::{ALIKE, DOSAGE, direct, faces};
 use crate::{
     screen::{Lanes, Tables, apart},
     table::{for_each_member, order_of, stride},
@@ -9,92 +11,88 @@ use crate::{
 
 #[inline(always)]
 pub(super) fn guarded_at_most<L: Lanes, const N: usize>(tables: &Tables<L, N>) -> L {
+    if const { N == 9 } {
+        of_strata::<L, N, 1>(tables)
+    } else if const { N == 27 } {
+        of_strata::<L, N, 3>(tables)
+    } else if const { N == 81 } {
+        of_strata::<L, N, 9>(tables)
+    } else {
+        of_strata::<L, N, 27>(tables)
+    }
+}
+
+/// `STRATA` is N / 9.
+#[inline(always)]
+fn of_strata<L: Lanes, const N: usize, const STRATA: usize>(tables: &Tables<L, N>) -> L {
     let m = tables.samples();
     let pairs = order_of(N) * (order_of(N) - 1) / 2;
-    // Above pairs, the compiler would keep the cells that it has read here, and run out of registers below.
-    let direct = match N {
-        9 => direct(&tables.cells, tables.totals),
-        _ => apart!(m, direct(&tables.cells, tables.totals)),
+    // Left to itself the compiler would start on the direct term and on several faces at once, and run out of registers.
+    let (direct, strata) = match N {
+        9 => (direct(&tables.cells, tables.totals), 1),
+        _ => (apart!(m, direct(&tables.cells, tables.totals)), black_box(STRATA).min(STRATA)),
     };
-    let mut of_direct = m.splat(0.0);
-    let mut of_pairs = m.splat(0.0);
-    for (first, alike) in ALIKE[..N / 9].iter().enumerate() {
-        // Strata that are alike share the least divisor that any order of the members could give them.
-        let alike = if N > 27 { alike & ((1 << (N / 9)) - 1) } else { 1 << first };
-        if N > 27 && alike.trailing_zeros() as usize != first {
-            continue;
-        }
-        let mut terms = Terms { squares: [m.splat(0.0); 3], least_sizes: [m; PAIRS] };
-        terms.add(tables, first);
-        let mut others = alike & (alike - 1);
-        while N > 27 && others != 0 {
-            terms.add(tables, others.trailing_zeros() as usize);
-            others &= others - 1;
-        }
-        let mut divisor = m * pairs as f64;
-        for &size in &terms.least_sizes[..pairs] {
-            divisor = divisor + size;
-        }
-        let share = divisor.rough_recip();
-        of_pairs = terms.sum().mul_add(share, of_pairs);
-        of_direct = share.mul_add(m.splat(alike.count_ones() as f32), of_direct);
+    let mut terms = [m.splat(0.0); STRATA];
+    let mut divisors = [m * pairs as f64; STRATA];
+    let mut sizes = [m; STRATA];
+    for_each_member!(N, fast => {
+        for_each_member!(N, slow => {
+            if slow < fast {
+                let faces = &const { &faces::<N>() }[fast * fast.saturating_sub(1) / 2 + slow];
+                for stratum in 0..strata {
+                    let face = Face { first: faces[stratum][0], strides: [stride(N, slow), stride(N, fast)] };
+                    let [size, minus_weight, dependence] = between_classes(tables, face);
+                    terms[stratum] = dependence.negative_mul_add(minus_weight, terms[stratum]);
+                    sizes[stratum] = size;
+                }
+                add_least_sizes(&sizes, &mut divisors);
+            }
+        });
+    });
+    let direct = direct * (m * pairs as f64);
+    let mut score = m.splat(0.0);
+    for (stratum, term) in terms.into_iter().enumerate() {
+        let share = divisors[first_alike(stratum)].rough_recip();
+        score = term.mul_add(m.constant(2.0 * DOSAGE * DOSAGE), direct).mul_add(share, score);
     }
     // The margin covers the rough weights and divisors.
-    let margin = 1.0 + 2.0 * L::ROUGHNESS;
-    direct.mul_add(of_direct * (m * (pairs as f64 * margin)), of_pairs * (2.0 * DOSAGE * DOSAGE * margin))
+    score * (1.0 + 2.0 * L::ROUGHNESS)
 }
 
-/// The differences between the classes, over some strata and every pair of members.
-///
-/// With x and y at one and two copies, the dosage kernel's form is at most 3 (x + y)² + (x − y)², in units of `DOSAGE`.
-struct Terms<L> {
-    /// Minus the weighted squares that have the factor 3 twice, once and not at all.
-    squares: [L; 3],
-    /// For each pair of members.
-    least_sizes: [L; PAIRS],
+/// Strata that are alike share the least divisor that any order of the members could give them. The first holds it.
+#[inline(always)]
+fn add_least_sizes<L: Lanes, const STRATA: usize>(sizes: &[L; STRATA], divisors: &mut [L; STRATA]) {
+    let mut least = *sizes;
+    for stratum in (0..STRATA).rev() {
+        match first_alike(stratum) {
+            first if first < stratum => least[first] = least[first].min(sizes[stratum]),
+            _ => divisors[stratum] = divisors[stratum] + least[stratum],
+        }
+    }
 }
 
-impl<L: Lanes> Terms<L> {
-    #[inline(always)]
-    fn add<const N: usize>(&mut self, tables: &Tables<L, N>, stratum: usize) {
-        for_each_member!(N, fast => {
-            for_each_member!(N, slow => {
-                if slow < fast {
-                    let pair = fast * fast.saturating_sub(1) / 2 + slow;
-                    let first = const { &faces::<N>() }[pair][stratum][0];
-                    let size = self.add_face(tables, Face { first, strides: [stride(N, slow), stride(N, fast)] });
-                    self.least_sizes[pair] = if N > 27 { self.least_sizes[pair].min(size) } else { size };
-                }
-            });
-        });
-    }
+#[inline(always)]
+fn first_alike(stratum: usize) -> usize {
+    ALIKE[stratum].trailing_zeros() as usize
+}
 
-    /// Returns the face's size.
-    #[inline(always)]
-    fn add_face<const N: usize>(&mut self, tables: &Tables<L, N>, face: Face) -> L {
-        let controls = Corner::of(tables, face, 0);
-        let cases = Corner::of(tables, face, 1);
-        let minus_odds = cases.samples * controls.minus_inverse;
-        let mut differences = cases.covariances;
-        for (difference, of_controls) in differences.iter_mut().zip(controls.covariances) {
-            *difference = of_controls.mul_add(minus_odds, *difference);
-        }
-        let [a, b, c, d] = differences;
-        let [sum, first, second, both] = [(a + b) + (c + d), (a + b) - (c + d), (a - b) + (c - d), (a - b) - (c - d)];
-        let size = controls.samples + cases.samples;
-        let minus_weight = (minus_odds * size).rough_recip();
-        let squares = [sum * sum, first.mul_add(first, second * second), both * both];
-        for (total, square) in self.squares.iter_mut().zip(squares) {
-            *total = square.mul_add(minus_weight, *total);
-        }
-        size
+/// A face's size, and the part of its term that differs between the classes: as minus a weight, and a dependence.
+#[inline(always)]
+fn between_classes<L: Lanes, const N: usize>(tables: &Tables<L, N>, face: Face) -> [L; 3] {
+    let controls = Corner::of(tables, face, 0);
+    let cases = Corner::of(tables, face, 1);
+    let minus_odds = cases.samples * controls.minus_inverse;
+    let mut differences = cases.covariances;
+    for (difference, of_controls) in differences.iter_mut().zip(controls.covariances) {
+        *difference = of_controls.mul_add(minus_odds, *difference);
     }
-
-    #[inline(always)]
-    fn sum(&self) -> L {
-        let [twice, once, never] = self.squares;
-        twice.mul_add(twice.splat(-9.0), once.mul_add(once.splat(-3.0), never * -1.0))
-    }
+    // With x and y at one and two copies, a member's kernel gives at most `DOSAGE` times 3 (x + y)² + (x − y)².
+    let [a, b, c, d] = differences;
+    let [sum, first, second, both] = [(a + b) + (c + d), (a + b) - (c + d), (a - b) + (c - d), (a - b) - (c - d)];
+    let tripled = sum * 3.0;
+    let dependence = first.mul_add(first, second * second).mul_add(a.splat(3.0), tripled.mul_add(tripled, both * both));
+    let size = controls.samples + cases.samples;
+    [size, (minus_odds * size).rough_recip(), dependence]
 }
 
 /// Nine cells. Strides that the compiler knows spare an address for each.
