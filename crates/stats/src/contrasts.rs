@@ -149,9 +149,9 @@ impl Contrasts {
             system[j] = pivot.map(|entry| entry / pivot[j]);
             multipliers[j] = left[j] / pivot[j];
             add_scaled(&mut left, &pivot, -multipliers[j]);
-            for i in j + 1..count {
-                let factor = system[j][i];
-                add_scaled(&mut system[i], &pivot, -factor);
+            let factors = system[j];
+            for (row, factor) in system[j + 1..count].iter_mut().zip(&factors[j + 1..]) {
+                add_scaled(row, &pivot, -factor);
             }
         }
         for j in (0..count).rev() {

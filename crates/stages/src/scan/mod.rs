@@ -1,29 +1,29 @@
 //! Filter, score, test and report in a row, on genotypes that are read once if they fit in memory.
 
+mod analysis;
 mod folder;
 mod traits;
 
-use std::{
-    path::{Path, PathBuf},
-    time::Instant,
-};
+use std::{path::PathBuf, time::Instant};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use stats::TraitKind;
-use tables::{Candidates, Kind, Metadata, Table, Variants, resolved};
+use tables::{Kind, resolved};
 
-use self::folder::{Produced, REPORT, Rows, file_names};
-pub use self::folder::{VariantSink, save};
+pub use self::{
+    analysis::{Analysis, Scan, analyse},
+    folder::{VariantSink, save},
+};
+use self::{
+    analysis::{analyse_within, check_room},
+    folder::{REPORT, file_names},
+};
 use crate::{
     Checkpoint, Checkpoints, Context, Genotypes, Input, Paths, Result, Summary,
-    budget::{Needs, tested_bytes},
-    filter,
-    fit::{self, Fitted, Fitter},
-    input::Terms,
-    report::{self, Reporter, Stored},
-    score::{self, Pooling, Prepared, Request},
-    verdicts::{self, Tester},
+    budget::tested_bytes,
+    report::{self, Reporter},
+    score,
+    verdicts::Tester,
 };
 
 pub(crate) const FINDINGS: &str = "findings.parquet";
@@ -48,38 +48,6 @@ pub struct Options {
     pub report: report::Extras,
 }
 
-/// All that decides the rows of a scan, apart from its input.
-#[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize, JsonSchema)]
-#[group(skip)]
-#[serde(default, rename_all = "kebab-case")]
-pub struct Analysis {
-    #[command(flatten)]
-    #[serde(flatten)]
-    pub filter: filter::Criteria,
-    #[command(flatten)]
-    #[serde(flatten)]
-    pub score: score::Scoring,
-    #[command(flatten)]
-    #[serde(flatten)]
-    pub sets: score::Sets,
-    #[command(flatten)]
-    #[serde(flatten)]
-    pub model: fit::Modelling,
-    #[command(flatten)]
-    #[serde(flatten)]
-    pub test: verdicts::Judging,
-}
-
-/// What a scan found.
-#[derive(Clone, Debug)]
-pub struct Scan {
-    /// The metadata of the variants table, whose rows have gone to the caller.
-    pub filtered: Metadata,
-    pub candidates: Candidates,
-    pub results: Table,
-    pub summary: Summary,
-}
-
 impl Options {
     pub fn paths(&self) -> Paths {
         let Analysis { sets, model, .. } = &self.analysis;
@@ -90,124 +58,6 @@ impl Options {
         let names = file_names().into_iter().chain(stale).chain(traits::SHARED_FILES.map(str::to_owned));
         self.report.paths(sets.paths(paths)).writing(names.map(|name| self.out.join(name)))
     }
-}
-
-impl Analysis {
-    fn request(&self) -> Request<'_> {
-        Request { alpha: Some(self.test.alpha), ..Request::of(&self.score) }
-    }
-
-    /// Fails on options that do not go together, before any file is read.
-    pub fn check(&self) -> Result<()> {
-        self.request().check(self.sets.with.is_some(), !self.model.covariates.env.is_empty())?;
-        self.test.check(&self.model)
-    }
-
-    fn check_trait(&self, kind: TraitKind) -> Result<()> {
-        self.score.scores(kind)?;
-        self.test.check_trait(kind)
-    }
-
-    /// Filters the genotypes, fits the null model and plans the search. Also returns the variants table's metadata.
-    fn prepare(
-        &self,
-        genotypes: &mut Genotypes,
-        covariates: Terms,
-        variants: VariantSink,
-        context: &Context,
-    ) -> Result<(Prepared, Fitted, Metadata)> {
-        self.check_trait(genotypes.kind())?;
-        genotypes.expose(&self.model.covariates, context)?;
-        let mut pooling = Pooling::new(&self.sets, self.filter.max_p, &genotypes.input().lent)?;
-        let fitter = Fitter::of_terms(&self.model, covariates, genotypes, context)?;
-        if genotypes.suits_one_pass(self.score.order, context) {
-            genotypes.make_resident(context)?;
-        }
-        let filtered = filter::sift(genotypes, &self.filter, context, |members, assessments| {
-            members
-                .iter()
-                .zip(assessments)
-                .for_each(|(member, row)| _ = pooling.add(member, row, genotypes.selection()));
-            variants(Variants::batch(genotypes.kind(), members, assessments))
-        })?;
-        let mut pooled = pooling.finish(genotypes)?;
-        pooled.metadata.record("filter", &self.filter);
-        let (prepared, fitted) = Prepared::of_pools(genotypes, pooled, fitter, self.request(), context)?;
-        Ok((prepared, fitted, filtered))
-    }
-
-    /// Tests the candidates in memory, given the null model, the variants table's metadata and what has been said.
-    fn conclude(
-        &self,
-        tester: &Tester,
-        candidates: Candidates,
-        (fitted, filtered, mut summary): (Fitted, Metadata, Summary),
-        context: &Context,
-    ) -> Result<Scan> {
-        let results = tester.judge(candidates.clone(), &self.score, fitted, context)?;
-        summary.extend(fit::summarise(&results.testing().fit, tester.genotypes.kind()));
-        summary.extend(score::summarise(&candidates, candidates.rows.len()));
-        summary.extend(verdicts::summarise(&results, Default::default()));
-        let results = context.during("Tabulating the results", || results.table());
-        Ok(Scan { filtered, candidates, results, summary })
-    }
-}
-
-/// Filters, fits, scores and tests. The variants table may be large, so its rows go to `variants` as they are made.
-/// The checkpoints are those of the search and of the permutations.
-pub fn analyse(
-    genotypes: &mut Genotypes,
-    covariates: Terms,
-    analysis: &Analysis,
-    variants: VariantSink,
-    checkpoints: [Option<&Checkpoint>; 2],
-    context: &Context,
-) -> Result<Scan> {
-    let (prepared, fitted, filtered) = analysis.prepare(genotypes, covariates, variants, context)?;
-    let candidates = prepared.run(checkpoints[0], context)?.candidates(context);
-    let tester = Tester { checkpoint: checkpoints[1], ..Tester::new(&analysis.test, genotypes) };
-    analysis.conclude(&tester, candidates, (fitted, filtered, prepared.into_summary()), context)
-}
-
-/// As [`analyse`], but rows that do not fit in memory go through their files in `folder`.
-fn analyse_within<'a>(
-    genotypes: &mut Genotypes,
-    covariates: Terms,
-    analysis: &Analysis,
-    (variants, folder): (VariantSink, &Path),
-    checkpoints: [Option<&Checkpoint>; 2],
-    context: &'a Context,
-) -> Result<Produced<'a>> {
-    let order = analysis.score.order;
-    let (prepared, fitted, filtered) = analysis.prepare(genotypes, covariates, variants, context)?;
-    check_room_to_test(&prepared, context)?;
-    let kept = prepared.run(checkpoints[0], context)?;
-    let tester = Tester { checkpoint: checkpoints[1], ..Tester::new(&analysis.test, genotypes) };
-    let left = &Needs::default().with(genotypes.resident_bytes(context), "the genotypes").reserve(context)?;
-    let whole = Needs::default().with_rows(tested_bytes(order, kept.rows(), kept.rows()));
-    if whole.total() <= left.memory {
-        let candidates = kept.candidates(context);
-        let so_far = (fitted, filtered, prepared.into_summary());
-        return analysis.conclude(&tester, candidates, so_far, &whole.reserve(left)?).map(Produced::held);
-    }
-
-    let [candidates, results] = [Kind::Candidates, Kind::Results].map(|kind| folder.join(kind.file_name()));
-    let [scored, _] = kept.write(&candidates, context)?;
-    let mut summary = prepared.into_summary();
-    let tested = tester.test_file(&candidates, order, fitted, left)?;
-    summary
-        .extend(fit::summarise(&tested.held.testing().fit, genotypes.kind()))
-        .extend(scored)
-        .extend(tested.summary());
-    tested.write(&results, context)?;
-    Ok(Produced { filtered, summary, rows: Rows::Written(Box::new(Stored::open(&results, context)?)) })
-}
-
-/// Fails before the search if its `--top` could not be tested afterwards.
-fn check_room_to_test(prepared: &Prepared, context: &Context) -> Result<()> {
-    let [rows, _] = prepared.planned().most_rows();
-    let needs = verdicts::least_needs(prepared.planned().searched().order, rows);
-    needs.beside_genotypes(prepared.packed_bytes()).reserve(context).map(drop)
 }
 
 /// The files of the folder appear together at the end; until then, those of an earlier scan stay as they are.
@@ -232,7 +82,7 @@ fn scan_into(mut genotypes: Genotypes, options: &Options, context: &Context) -> 
     let covariates = context.during("Reading covariates", || genotypes.covariates(&analysis.model.covariates))?;
     if context.dry_run {
         let (prepared, fitted, _) = analysis.prepare(&mut genotypes, covariates, &mut |_| Ok(()), within)?;
-        check_room_to_test(&prepared, within)?;
+        check_room(&prepared, within)?;
         let spent = started.elapsed().as_secs_f64();
         let search = prepared.forecast(within)?;
         let (searched, rows) = (prepared.planned().searched(), prepared.planned().expected_rows());

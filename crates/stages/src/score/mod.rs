@@ -6,6 +6,7 @@ mod options;
 mod planned;
 mod pools;
 mod prepared;
+mod request;
 mod resume;
 
 use std::time::Instant;
@@ -18,9 +19,9 @@ use tables::{Candidates, Output, Searched};
 pub use self::{
     kept::Kept,
     options::{DEFAULT_ALPHA, EVERY_VARIANT, Method, Options, Scoring, Sets, Shard, score_names},
-    planned::Request,
     pools::Pools,
     prepared::Prepared,
+    request::Request,
 };
 pub(crate) use self::{
     planned::Planned,

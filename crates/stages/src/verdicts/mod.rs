@@ -28,7 +28,7 @@ use self::{
     origin::Offered,
     parts::{Parts, Tested, held_bytes},
 };
-pub(crate) use self::{parts::least_needs, permutations::join as join_permutations, summary::of_permutations};
+pub(crate) use self::{parts::least_bytes, permutations::join as join_permutations, summary::of_permutations};
 use crate::{
     Checkpoint, Context, Error, Genotypes, Paths, Result, Summary,
     budget::{MAPPED_VARIANT, Needs, SEARCHED_VARIANT},

@@ -37,9 +37,9 @@ pub fn held_bytes(order: usize, rows: u64) -> u64 {
 }
 
 /// The least that a table of so many rows can be tested with, if few are hits.
-pub fn least_needs(order: usize, rows: u64) -> Needs {
+pub fn least_bytes(order: usize, rows: u64) -> u64 {
     let in_parts = tested_bytes(order, FEWEST_HELD, FEWEST_HELD) + rows * WAITING_ROW + READING;
-    Needs::default().with_rows(held_bytes(order, rows).min(in_parts))
+    held_bytes(order, rows).min(in_parts)
 }
 
 /// A table to test in parts.
@@ -93,7 +93,7 @@ struct Finished {
 }
 
 impl Tester<'_> {
-    /// Tests the table of a search that has just ended, and for whose `--top` the context has the [`least_needs`].
+    /// Tests the table of a search that has just ended, and for whose `--top` the context has the [`least_bytes`].
     pub(crate) fn test_file(&self, path: &Path, order: usize, fitted: Fitted, context: &Context) -> Result<Tested> {
         let reader = Reader::open(path)?;
         let whole = held_bytes(order, reader.rows());
