@@ -6,7 +6,7 @@ use crate::{Context, Error, Genotypes, Result, units::bytes};
 /// The program, the readers' blocks, and a row group of a table.
 const BASE: u64 = 32 << 20;
 /// A smaller budget keeps the genotypes off the heap, and is not held against a stage that needs no more than this.
-const LEAST_BUDGET: u64 = 64 << 20;
+pub const LEAST_BUDGET: u64 = 64 << 20;
 
 /// A sample's names and trait.
 const SAMPLE: u64 = 250;

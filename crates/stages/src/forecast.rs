@@ -9,6 +9,7 @@ use runtime::Progress;
 
 use crate::{
     Context, Error, Result, Summary,
+    budget::LEAST_BUDGET,
     units::{bytes, counted, duration},
 };
 
@@ -28,6 +29,12 @@ impl Forecast {
         Self { seconds: self.seconds + seconds, memory: self.memory + memory }
     }
 
+    /// Of a stage that has found its needs within the budget, and makes do with what they leave.
+    pub fn within(self, context: &Context) -> Self {
+        let most = if context.memory < LEAST_BUDGET { u64::MAX } else { context.memory };
+        Self { memory: self.memory.min(most), ..self }
+    }
+
     pub fn summary(self, context: &Context) -> Summary {
         let mut summary = Summary::default();
         summary.say(format!("Time: about {} on {}", duration(self.seconds), counted(context.threads(), "thread")));
@@ -39,7 +46,7 @@ impl Forecast {
     /// Of a search, whose hits may take so many bytes besides, as far as the budget allows.
     pub fn summary_with_hits(self, for_hits: u64, context: &Context) -> Summary {
         let for_hits = for_hits.min(context.memory.saturating_sub(self.memory));
-        let mut summary = self.plus(0.0, for_hits).summary(context);
+        let mut summary = self.plus(0.0, for_hits).within(context).summary(context);
         if for_hits > 0 {
             summary.say(format!("Of that, {} are needed only by a flood of hits", bytes(for_hits)));
         }

@@ -91,9 +91,7 @@ fn scan_into(mut genotypes: Genotypes, options: &Options, context: &Context) -> 
         let mut summary = prepared.summary();
         summary.extend(score::intention(searched));
         let [for_top, for_hits] = prepared.planned().most_rows().map(|rows| tested_bytes(searched.order, rows, rows));
-        let forecast = search.plus(spent + tests.seconds, needs.most() + tests.memory);
-        // Rows take no more than the budget leaves.
-        let forecast = forecast.plus(0.0, for_top.min(context.memory.saturating_sub(forecast.memory)));
+        let forecast = search.plus(spent + tests.seconds, needs.most() + tests.memory + for_top);
         summary.extend(forecast.summary_with_hits(for_hits, context)).say("Hits add the time that they take to check");
         return Ok(summary);
     }

@@ -159,6 +159,6 @@ fn dry_run(
     let forecast = tester.forecast(offered.candidates.searched(), rows, &known, scoring, fitted, within)?;
     let mut summary = summarise_samples(&genotypes.metadata());
     summary.say(format!("Would test {} and write {}", counted(rows, "candidate"), options.out.display()));
-    summary.extend(forecast.plus(spent, needs.most()).summary(context));
+    summary.extend(forecast.plus(spent, needs.most()).within(context).summary(context));
     Ok(summary)
 }
