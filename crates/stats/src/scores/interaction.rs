@@ -31,7 +31,8 @@ impl Formula for Interaction {
 
     #[inline(always)]
     fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
-        Bound { value: deviance::of_interaction(sieve.tables), df: Some(least_interaction_df(&sieve.tables.sizes())) }
+        let df = least_interaction_df(&sieve.tables.sizes());
+        Bound { value: deviance::of_interaction(sieve, sieve.critical(df, Self::most_df(order_of(N)))), df: Some(df) }
     }
 
     #[inline(always)]

@@ -30,7 +30,8 @@ impl Formula for Product {
 
     #[inline(always)]
     fn bound<L: Lanes, const N: usize>(sieve: &mut Sieve<L, N>) -> Bound<L> {
-        Bound { value: deviance::of_product(sieve.tables), df: Some(sieve.tables.squares.splat(1.0)) }
+        let limit = sieve.critical_on_one_df();
+        Bound { value: deviance::of_product(sieve, limit), df: Some(limit.splat(1.0)) }
     }
 
     #[inline(always)]

@@ -12,7 +12,7 @@ use super::{
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Chords {
     rarer_class: usize,
-    share: f32,
+    pub share: f32,
     /// r(0), r′(0), the parabola's third coefficient and the chord's slope.
     centre: f32,
     tangent: f32,

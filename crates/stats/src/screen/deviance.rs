@@ -3,7 +3,7 @@
 //! The best-fitting odds of a model have its least deviance, so any others in the model give a bound.
 
 use super::{
-    Lanes, NEAR_ZERO, Tables, apart,
+    Lanes, NEAR_ZERO, Sieve, Tables, apart,
     fit::{SWEEPS, TINY},
     product::beyond_product,
 };
@@ -18,16 +18,17 @@ pub(crate) fn of_association<L: Lanes, const N: usize>(tables: &Tables<L, N>) ->
     against(&tables.cells, &[cases / controls; N])
 }
 
+/// It may be rougher where no lane in doubt reaches the `limit` anyway.
 #[inline(always)]
-pub(crate) fn of_interaction<L: Lanes, const N: usize>(tables: &Tables<L, N>) -> L {
-    against(&tables.cells, &fit_lower_order(tables))
+pub(crate) fn of_interaction<L: Lanes, const N: usize>(sieve: &Sieve<L, N>, limit: L) -> L {
+    fit_lower_order(sieve, limit).0
 }
 
 /// As [`of_interaction`], for the product term alone.
 #[inline(always)]
-pub(crate) fn of_product<L: Lanes, const N: usize>(tables: &Tables<L, N>) -> L {
-    let odds = fit_lower_order(tables);
-    let whole = against(&tables.cells, &odds);
+pub(crate) fn of_product<L: Lanes, const N: usize>(sieve: &Sieve<L, N>, limit: L) -> L {
+    let tables = sieve.tables;
+    let (whole, odds) = fit_lower_order(sieve, limit);
     let sizes = tables.sizes();
     let mut weights = sizes;
     let mut residuals = sizes;
@@ -48,17 +49,26 @@ pub(crate) fn of_product<L: Lanes, const N: usize>(tables: &Tables<L, N>) -> L {
     whole.or_less(against(&smoothed, &odds) + least.if_below(least.splat(0.0), least.splat(f32::INFINITY)))
 }
 
-/// Odds without the interaction.
+/// A bound on the interaction's G, and odds without the interaction.
 #[inline(always)]
-fn fit_lower_order<L: Lanes, const N: usize>(tables: &Tables<L, N>) -> [L; N] {
-    apart!(tables.squares, {
-        let mut odds = [(tables.totals[1] + 0.5) / (tables.totals[0] + 0.5); N];
-        for _ in 0..SWEEPS {
+fn fit_lower_order<L: Lanes, const N: usize>(sieve: &Sieve<L, N>, limit: L) -> (L, [L; N]) {
+    apart!(limit, {
+        let Tables { cells, totals, .. } = sieve.tables;
+        let mut odds = [(totals[1] + 0.5) / (totals[0] + 0.5); N];
+        let mut g = limit;
+        for sweep in 1..=SWEEPS {
             for member in 0..order_of(N) {
-                fit_margin(&tables.cells, member, &mut odds);
+                fit_margin(cells, member, &mut odds);
+            }
+            // With a rare class the sieve passes so many that one sweep stops whole vectors of them.
+            if sweep == SWEEPS || sweep == 1 && sieve.has_rare_class() {
+                g = against(cells, &odds);
+                if g.reaching(limit) & sieve.live == 0 {
+                    break;
+                }
             }
         }
-        odds
+        (g, odds)
     })
 }
 

@@ -99,6 +99,11 @@ impl<'a, L: Lanes, const N: usize> Sieve<'a, L, N> {
     }
 
     #[inline(always)]
+    pub fn has_rare_class(&self) -> bool {
+        self.shared.chords.share < 0.2
+    }
+
+    #[inline(always)]
     pub fn cutoff(&self) -> L {
         self.tables.squares.splat(self.screen.critical[0])
     }
