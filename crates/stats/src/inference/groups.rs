@@ -14,6 +14,9 @@ use crate::logistic::{Fit, Outcomes, Subspace};
 
 /// Log odds at which a group is as good as certain of its class.
 const CERTAIN: f64 = 30.0;
+/// The most log odds by which a cell may ask to be moved in a step. One that an earlier fit has left all but weightless
+/// would otherwise ask for so many that no fraction of the step gained anything, and the fit would end early.
+const LONGEST_MOVE: f64 = 1e4;
 
 /// Samples grouped by cell, and within a cell by their covariates.
 #[derive(Clone, Debug, Default)]
@@ -34,6 +37,7 @@ struct Step<'a> {
     information: Symmetric,
     /// The gradient, and once solved the change in each coefficient.
     change: Vec<f64>,
+    longest_move: f64,
 }
 
 impl Groups {
@@ -45,7 +49,7 @@ impl Groups {
     /// Moves `fit` to the best of those that differ from it by `design` and the covariates. Returns the score
     /// statistic of where it was.
     pub fn improve(&self, design: &Design, fit: &mut Fit) -> f64 {
-        let mut step = Step::new(self, design);
+        let mut step = Step { longest_move: LONGEST_MOVE, ..Step::new(self, design) };
         let score = self.settled(design, fit).map(|settled| {
             let mut target = fit.log_odds.clone();
             dispatch!(simd::level(), _ => step.aim(fit, &mut target));
@@ -116,7 +120,7 @@ impl Groups {
 impl<'a> Step<'a> {
     fn new(groups: &'a Groups, design: &'a Design) -> Self {
         let size = groups.covariates.len() + design.columns;
-        Self { groups, design, information: Symmetric::new(size), change: vec![0.0; size] }
+        Self { groups, design, information: Symmetric::new(size), change: vec![0.0; size], longest_move: f64::INFINITY }
     }
 
     #[inline(always)]
@@ -136,7 +140,8 @@ impl<'a> Step<'a> {
         for (cell, row) in cells.iter().zip(&self.design.rows).filter(|(cell, _)| !cell.is_empty()) {
             let residual: f64 = residuals[cell.clone()].iter().sum();
             row.iter().for_each(|&(column, value)| self.change[first + column] += value * residual);
-            self.information.add_product(first, row, weights[cell.clone()].iter().sum());
+            let weight: f64 = weights[cell.clone()].iter().sum();
+            self.information.add_product(first, row, weight.max(residual.abs() / self.longest_move));
         }
         self.information.factor();
         self.information.solve(&mut self.change);

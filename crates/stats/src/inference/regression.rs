@@ -115,6 +115,25 @@ mod tests {
         }
     }
 
+    /// The cells of an expanded model come with such rounding.
+    #[test]
+    fn a_trace_of_the_other_class_in_a_separated_cell_changes_no_test() {
+        let mut random = ChaCha8Rng::seed_from_u64(2);
+        for (cells, tables) in [(9, 2000), (27, 1000), (81, 100), (243, 4)] {
+            for table in (0..tables).map(|_| sparse_table(&mut random, cells)) {
+                let blurred = |&[controls, cases]: &[u32; 2]| {
+                    let size = f64::from(controls + cases);
+                    [size, f64::from(cases).clamp(1e-16 * size, (1.0 - 2e-16) * size), 0.0]
+                };
+                let found = Regression::of_cells(table.order(), table.cells().iter().map(blurred));
+                for (found, expected) in found.interaction_and_product().iter().zip(interaction_and_product(&table)) {
+                    let is_close = (found.g - expected.g).abs() < 1e-3 + 2e-4 * expected.g;
+                    assert!(is_close, "{found:?} is not {expected:?} for {table:?}");
+                }
+            }
+        }
+    }
+
     #[test]
     fn an_infinite_odds_ratio_is_none() {
         let table = Table::new(vec![[50, 50], [20, 20], [0, 0], [20, 20], [0, 9], [0, 0], [0, 0], [0, 0], [0, 0]]);
