@@ -69,9 +69,7 @@ impl Scan {
             Options { out: out.clone(), ..options.clone() }.paths().guard()?;
             let kind = found.filtered.samples.trait_kind();
             stages::scan::save(&out, kind, &Reporter::new(&options.report)?, |write| {
-                for start in (0..variants.len()).step_by(GROUP_ROWS) {
-                    write(variants.rows.slice(start, GROUP_ROWS.min(variants.len() - start)))?;
-                }
+                tables::slices(variants.rows.clone(), GROUP_ROWS).try_for_each(write)?;
                 Ok(found.clone())
             })?;
             Ok(())

@@ -12,8 +12,6 @@ use crate::{Columns, Kind, Metadata, Reader, Result, Table, Testing};
 const SHARED: [&str; 6] = ["n", "r2", "interaction_neglog10p", "product_neglog10p", "checked_neglog10p", "clump"];
 const OF_MEMBERS: [&str; 6] = ["index_", "id_", "chrom_", "pos_", "allele_", "other_allele_"];
 
-const PART_ROWS: usize = 4096;
-
 /// Whether each row of a results table is a finding: a lead with the verdict `interaction`.
 pub fn are_findings(table: &Table) -> Result<BooleanArray> {
     let (verdicts, leads) = (table.texts("verdict")?, table.flags("is_lead")?);
@@ -32,13 +30,14 @@ impl TraitFindings {
     pub fn read(path: &Path) -> Result<Self> {
         let reader = Reader::open(path)?;
         let metadata = reader.head.expect(&[Kind::Results])?;
+        let schema = reader.head.rows.schema();
         let mut batches = Vec::new();
-        for part in reader.tables(PART_ROWS)? {
+        for part in reader.parts(schema.fields().iter().map(|field| field.name().as_str()))? {
             let part = part?;
             let chosen = are_findings(&part)?;
             batches.push(part.filtered(&chosen).rows);
         }
-        let found = Table::foreign(path, &reader.head.rows.schema(), &batches).rows;
+        let found = Table::foreign(path, &schema, &batches).rows;
         let mut columns = Columns::default();
         columns.texts("trait", vec![Some(&metadata.trait_name); found.num_rows()]);
         let named = || found.schema_ref().fields().iter().map(|field| field.name()).zip(found.columns());

@@ -35,6 +35,6 @@ pub use staging::{Staging, remove};
 pub use table::{Lists, Table};
 pub use testing::{Check, Fit, FittedCovariate, Permutations, Testing};
 pub use variants::{Assessment, Variants, missing_rate, read_variants};
-pub use writer::{GROUP_ROWS, Writer, part_rows, write};
+pub use writer::{GROUP_ROWS, Writer, part_rows, slices, write};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

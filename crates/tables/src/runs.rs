@@ -6,7 +6,7 @@ use arrow_array::{RecordBatch, UInt32Array};
 use stats::MAX_ORDER;
 use tempfile::TempDir;
 
-use crate::{Error, GROUP_ROWS, Reader, Result, Table, Writer};
+use crate::{Error, GROUP_ROWS, Reader, Result, Table, Writer, slices};
 
 /// The rows of a run that are in memory at a time.
 const STEP: usize = 1024;
@@ -40,11 +40,8 @@ impl Runs {
     /// Adds a run, given in parts, of which there is at least one.
     pub fn add(&mut self, parts: impl IntoIterator<Item = RecordBatch>) -> Result<()> {
         let path = self.folder.path().join(self.files.len().to_string());
-        let steps = |part: RecordBatch| {
-            let starts = (0..part.num_rows().max(1)).step_by(STEP);
-            starts.map(move |start| part.slice(start, STEP.min(part.num_rows() - start)))
-        };
-        Writer::of_groups(&path, parts.into_iter().flat_map(steps))?.finish(&Default::default())?;
+        let steps = parts.into_iter().flat_map(|part| slices(part, STEP));
+        Writer::of_groups(&path, steps)?.finish(&Default::default())?;
         self.files.push(path);
         Ok(())
     }

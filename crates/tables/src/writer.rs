@@ -26,8 +26,12 @@ pub const GROUP_ROWS: usize = 1 << 15;
 
 /// Writes a whole table. It appears at `path` complete or not at all.
 pub fn write(path: &Path, rows: &RecordBatch, metadata: &Metadata) -> Result<()> {
-    let group = |start: usize| rows.slice(start, GROUP_ROWS.min(rows.num_rows() - start));
-    Writer::of_groups(path, (0..rows.num_rows().max(1)).step_by(GROUP_ROWS).map(group))?.finish(metadata)
+    Writer::of_groups(path, slices(rows.clone(), GROUP_ROWS))?.finish(metadata)
+}
+
+/// The rows, so many at a time. There is at least one slice.
+pub fn slices(rows: RecordBatch, size: usize) -> impl Iterator<Item = RecordBatch> {
+    (0..rows.num_rows().max(1)).step_by(size).map(move |start| rows.slice(start, size.min(rows.num_rows() - start)))
 }
 
 /// The rows to make at a time of a table with so many, so that they add little to what is held of all.

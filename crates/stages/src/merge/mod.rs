@@ -52,7 +52,7 @@ pub fn run(options: &Options, context: &Context) -> Result<Summary> {
     let mut memory = Needs::of_rows(reader.rows() * if is_tested { 3 * reader.row_bytes() } else { CANDIDATE });
     memory.reserve(context).map_err(|error| if is_tested { error } else { too_many_rows(options, context) })?;
     let forecast = |needs: Needs| Forecast { seconds: 1.3 * started.elapsed().as_secs_f64(), memory: needs.total() };
-    let table = Table::read(first)?;
+    let table = reader.first(usize::MAX)?;
     if is_tested {
         let mut summary = join_permutations(&table, options, context)?;
         summary.extend(if context.dry_run { forecast(memory).summary(context) } else { Summary::default() });

@@ -143,7 +143,8 @@ pub(super) fn analyse_within<'a>(
     let kept = prepared.run(checkpoints[0], context)?;
     let tester = Tester { checkpoint: checkpoints[1], ..Tester::new(&analysis.test, genotypes) };
     let left = &Needs::default().with(genotypes.resident_bytes(context), "the genotypes").reserve(context)?;
-    let whole = Needs::default().with_rows(tested_bytes(order, kept.rows(), kept.rows()));
+    let rows = kept.rows();
+    let whole = Needs::default().with_rows(tested_bytes(order, rows, rows));
     if whole.total() <= left.memory {
         let candidates = kept.candidates(context);
         let so_far = (fitted, filtered, prepared.into_summary());

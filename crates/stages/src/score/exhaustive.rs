@@ -53,13 +53,14 @@ impl Exhaustive {
         most.min(packed + SPARE).saturating_sub(least)
     }
 
-    /// The context's memory is what it may take beyond its least. It ends early if the shortlist gives up.
+    /// It may take `spare` bytes beyond its least. It ends early if the shortlist gives up.
     pub fn run(
         &self,
         cohort: &Cohort,
         shortlist: &Shortlist,
         searched: &Searched,
         checkpoint: Option<&Checkpoint>,
+        spare: u64,
         context: &Context,
     ) -> Result<()> {
         let (plan, progress) = (&self.plan, context.progress);
@@ -83,7 +84,7 @@ impl Exhaustive {
         }
 
         progress.start(&format!("Scoring {}s", combination_noun(searched.order)), Some(plan.work(&left)));
-        let memory = usize::try_from(plan.memory(context.threads())[0] as u64 + context.memory).ok();
+        let memory = usize::try_from(plan.memory(context.threads())[0] as u64 + spare).ok();
         while !left.is_empty() {
             let until = checkpoint.map(|checkpoint| Instant::now() + checkpoint.interval);
             left = plan.run(cohort, left, shortlist, Limits { memory, until }, progress);

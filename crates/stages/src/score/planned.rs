@@ -18,7 +18,7 @@ use crate::{
     budget::{Needs, too_many_hits},
     checkpoint,
     forecast::{Forecast, TRIAL},
-    input::packed_bytes,
+    input::{heap_bytes, packed_bytes},
     units::bytes,
 };
 
@@ -148,13 +148,18 @@ impl Planned {
         }
     }
 
-    /// The size of the packed genotypes of the whole search, of which `cohort` may hold only a sample.
-    pub fn packed_bytes(&self, cohort: &Cohort) -> u64 {
+    /// The variants that are held during the whole search, of which `cohort` may have only a sample.
+    fn held_variants(&self, cohort: &Cohort) -> usize {
         let searched = match &self.work {
             Work::Exhaustive(exhaustive) => exhaustive.variants().len(),
             Work::Heuristic { .. } => self.searched.variants.kept.len(),
         };
-        packed_bytes(cohort.sizes(), cohort.members().len().max(searched))
+        cohort.members().len().max(searched)
+    }
+
+    /// The size of their packed genotypes.
+    pub fn packed_bytes(&self, cohort: &Cohort) -> u64 {
+        packed_bytes(cohort.sizes(), self.held_variants(cohort))
     }
 
     /// The most that the lists take for their `--top`, and for hits beyond it.
@@ -169,10 +174,11 @@ impl Planned {
 
     /// Divides the memory, and fails if `--top` does not fit.
     fn shares(&self, cohort: &Cohort, context: &Context) -> Result<Shares> {
-        let packed = self.packed_bytes(cohort);
+        let variants = self.held_variants(cohort);
+        let packed = packed_bytes(cohort.sizes(), variants);
         let [for_top, _] = self.list_bytes();
         Needs::default().with_rows(for_top.saturating_sub(FEW_HITS)).beside_genotypes(packed).reserve(context)?;
-        let genotypes = packed.min(context.memory / 3);
+        let genotypes = heap_bytes(cohort.sizes(), variants, context.memory);
         let spare = context.memory.saturating_sub(genotypes + for_top);
         let search = match self.work {
             Work::Exhaustive(ref exhaustive) => exhaustive.useful_memory(packed, context).min(spare / 2),
@@ -213,13 +219,9 @@ impl Planned {
         let mut searched = self.searched.clone();
         let mut effort = Effort::default();
         match self.work {
-            Work::Exhaustive(ref exhaustive) => exhaustive.run(
-                cohort,
-                &shortlist,
-                &searched,
-                checkpoint,
-                &Context { memory: shares.search, ..*context },
-            )?,
+            Work::Exhaustive(ref exhaustive) => {
+                exhaustive.run(cohort, &shortlist, &searched, checkpoint, shares.search, context)?
+            }
             Work::Heuristic { heuristic, seed } => {
                 let search = self.search(heuristic, seed);
                 context.progress.start("Searching", Some(search.budget()));
